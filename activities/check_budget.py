@@ -10,11 +10,10 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def check_budget(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.delegating import Level, first_level
-    from shared.turns.gathering import Gathered
+    from shared.turns.delegating import Level, first_level, to_read
     from shared.turns.steps import compile_step
 
-    if turn.load("gathered", Gathered).sweeps and not turn.find("findings", Level):
+    if to_read(turn) and not turn.find("findings", Level):
         level = turn.find("level-0", Level) or turn.save("level-0", first_level(turn))
         if level.shares:
             policy = turn.named_profile.profile.subagents

@@ -1,7 +1,8 @@
 """Storing, fetching and querying data: a session's own, and what a profile shares with all its sessions."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from email.message import Message
+from typing import TYPE_CHECKING
 
 import azure.durable_functions as df
 import azure.functions as func
@@ -9,20 +10,27 @@ from pydantic import Field
 
 from api.call import Call
 from api.routing import route
+from shared.data.catalog import Catalog, DataRef
 from shared.profiles.loader import NamedProfile
-from shared.scratchpad.catalog import Catalog, DataRef
 from shared.sessions.document import Address, library_address
 from shared.sessions.snapshot import Snapshot
 from shared.types.base import Input, Value
 from shared.types.problem import Problem
-from shared.types.query import Page, Query
+from shared.types.query import MAX_SQL_ROWS, Page, Query, Sql, SqlResult
 from shared.types.reading import ReadOptions
-from shared.types.turn import Name
+from shared.types.turn import Name, Subject
+
+if TYPE_CHECKING:
+    from shared.data.database import Database
 
 blueprint = df.Blueprint()
 
 
-class Placing(ReadOptions):
+class Reading(ReadOptions):
+    table: Name | None = Field(None, description="Items that name one table are computed on together, as its batches.")
+
+
+class Placing(Reading):
     subject: Name | None = Field(None, description="The session's current subject, if left out.")
     profile: Name | None = Field(None, description="Becomes the session's profile.")
 
@@ -32,12 +40,17 @@ class Choosing(Input):
     version: int | None = Field(None, ge=1, description="The latest, if left out.")
 
 
+class SessionSql(Sql):
+    subject: Subject | None = Field(None, description="The session's current subject, if left out.")
+
+
 class DataSummary(Value):
     name: str
     subject: str | None
     version: int
     size_bytes: int
     stored_at: datetime
+    table: str | None = Field(None, description="The table that it is a batch of.")
 
     @classmethod
     def of(cls, ref: DataRef) -> "DataSummary":
@@ -67,7 +80,7 @@ def get_data(call: Call) -> func.HttpResponse:
 @route(blueprint, "GET", "/sessions/{id}/data/{name}/catalog", reply=StoredData, parameters=Choosing)
 def get_catalog(call: Call) -> StoredData:
     """The tables and fields that were found in the data."""
-    return _described(call, _own_data(call))
+    return _described(call, _own_data(call), _snapshot(call))
 
 
 @route(
@@ -75,18 +88,32 @@ def get_catalog(call: Call) -> StoredData:
 )
 def query_data(call: Call) -> Page:
     """Filters, groups and aggregates one of the data's tables."""
-    from shared.scratchpad.dataset import open_dataset
-    from shared.scratchpad.query import run_query
+    from shared.data.dataset import open_dataset
+    from shared.data.query.run import run_query
 
     query = call.body(Query)
-    return run_query(open_dataset(call.runtime.ledger.vault, _own_data(call)).tables, query)
+    return run_query(open_dataset(call.runtime.ledger.vault, _own_data(call), call.runtime.embedder).tables, query)
 
 
-@route(blueprint, "PUT", "/profiles/{profile}/data/{name}", body=bytes, reply=StoredData, parameters=ReadOptions)
+@route(blueprint, "POST", "/sessions/{id}/query", body=SessionSql, reply=SqlResult, action="read")
+def query_session(call: Call) -> SqlResult:
+    """Runs one read-only SELECT on the tables that the session and subject may see."""
+    from shared.data.sql.select import run_select
+
+    asked, snapshot = call.body(SessionSql), _snapshot(call)
+    subject = asked.subject if "subject" in asked.model_fields_set else snapshot.subject
+    result = run_select(_database(call, _visible(call, snapshot, subject)), asked.sql, MAX_SQL_ROWS)
+    if result.cut:
+        cause = f"The result has more than {MAX_SQL_ROWS} rows."
+        raise Problem(422, "result_too_large", cause, "Aggregate it, or page with ORDER BY, LIMIT and OFFSET.")
+    return SqlResult(columns=result.columns, rows=result.rows, notes=result.notes)
+
+
+@route(blueprint, "PUT", "/profiles/{profile}/data/{name}", body=bytes, reply=StoredData, parameters=Reading)
 def put_shared_data(call: Call) -> StoredData:
     """Stores a file for all of a profile's sessions."""
     named = _profile(call)
-    return _store(call, library_address(named.name), named, call.parameters(ReadOptions), None)
+    return _store(call, library_address(named.name), named, call.parameters(Reading), None)
 
 
 @route(blueprint, "GET", "/profiles/{profile}/data/{name}", reply=bytes)
@@ -113,28 +140,58 @@ def _profile(call: Call) -> NamedProfile:
     return call.runtime.profile(call.name("profile"))
 
 
-def _store(call: Call, address: Address, named: NamedProfile, given: ReadOptions, subject: str | None) -> StoredData:
-    from shared.scratchpad.storing import Upload
+def _store(call: Call, address: Address, named: NamedProfile, given: Reading, subject: str | None) -> StoredData:
+    from shared.data.storing import Upload
     from shared.turns.uploads import upload
 
     header = Message()
     header["Content-Type"] = media_type = call.header("Content-Type") or "application/octet-stream"
-    declared = {"encoding": charset} if (charset := header.get_content_charset()) else {}
+    charset = header.get_content_charset()
+    declared = {"encoding": charset} if charset else {}
     chosen = declared | given.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
-    sent = Upload(call.name("name"), call.content, media_type, named.profile.read.model_copy(update=chosen), subject)
+    sent = Upload(
+        call.name("name"), call.content, media_type, named.profile.read.model_copy(update=chosen), subject, given.table
+    )
     chosen_profile = isinstance(given, Placing) and given.profile is not None
-    return _described(call, upload(call.runtime, address, named, sent, sets_profile=chosen_profile))
+    ref = upload(call.runtime, address, named, sent, sets_profile=chosen_profile)
+    return _described(call, ref, _snapshot(call) if isinstance(given, Placing) else Snapshot(profile=named.name))
 
 
-def _described(call: Call, ref: DataRef) -> StoredData:
-    from shared.scratchpad.dataset import open_dataset
+def _described(call: Call, ref: DataRef, snapshot: Snapshot) -> StoredData:
+    """Only items that could compete for a table's name are opened."""
+    from shared.data.database import may_clash
 
-    return StoredData(**dict(open_dataset(call.runtime.ledger.vault, ref).catalog) | dict(DataSummary.of(ref)))
+    others = [one for one in _visible(call, snapshot, ref.subject or snapshot.subject) if one.name != ref.name]
+    database = _database(
+        call, [*(one for one in others if may_clash(one, ref)), ref.model_copy(update={"table": None})]
+    )
+    dataset = list(database.items)[-1]
+    tables = [
+        view.table.info.model_copy(update={"sql_name": view.name}) for view in database.views if view.dataset is dataset
+    ]
+    return StoredData(**dict(dataset.catalog) | dict(DataSummary.of(ref)) | {"tables": tables})
+
+
+def _snapshot(call: Call) -> Snapshot:
+    return call.runtime.ledger.snapshot(call.runtime.ledger.get(call.session).head)
+
+
+def _visible(call: Call, snapshot: Snapshot, subject: str | None) -> list[DataRef]:
+    from shared.turns.uploads import shared_data
+
+    refs = snapshot.visible(shared_data(call.runtime, call.runtime.profile(snapshot.profile)), subject)
+    return [ref for ref in refs if ref.is_current(datetime.now(UTC))]
+
+
+def _database(call: Call, refs: list[DataRef]) -> "Database":
+    from shared.data.database import Database
+
+    return Database.open(call.runtime.ledger.vault, refs, call.runtime.embedder)
 
 
 def _own_data(call: Call) -> DataRef:
     ledger, choosing = call.runtime.ledger, call.parameters(Choosing)
-    snapshot = ledger.snapshot(ledger.get(call.session).head)
+    snapshot = _snapshot(call)
     ref = _named(call, snapshot.data_of(choosing.subject or snapshot.subject))
     if choosing.version and choosing.version > ref.version:
         raise Problem(404, "no_version", f"The latest version is {ref.version}.", "Ask for that or an earlier one.")

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from shared.language.dates import find_dates
+from shared.text.dates import find_dates
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")

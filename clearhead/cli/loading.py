@@ -7,9 +7,9 @@ from dataclasses import replace
 import shared.turns
 from clearhead.cli.terminal import note
 from shared.budget.metered import MeteredModel
+from shared.data.ingest import ingest
 from shared.profiles.schema import Profile
 from shared.runtime import Runtime
-from shared.scratchpad.ingest import ingest
 from shared.settings import Settings
 from shared.turns.uploads import shared_data
 from shared.types.chat import Message, Prompt

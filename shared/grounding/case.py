@@ -5,9 +5,9 @@ from functools import cached_property
 
 from shared.grounding import wording
 from shared.grounding.matching import same_number
-from shared.grounding.mentions import Mention
 from shared.grounding.sources import Held, Sources
 from shared.grounding.statements import Statement, Text, Words
+from shared.text.mentions import Mention
 
 
 class Case:

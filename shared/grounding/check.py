@@ -15,7 +15,7 @@ from shared.grounding.series import find_difference, wrong_date, wrong_sense, wr
 from shared.grounding.sources import MESSAGE, Held, Sources
 from shared.grounding.statements import Statement, Text
 from shared.grounding.trends import check_trends
-from shared.language.units import agree
+from shared.text.units import agree
 from shared.types.evidence import Line
 from shared.types.grounding import Grounding, Traced, Untraced
 

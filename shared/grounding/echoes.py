@@ -7,7 +7,7 @@ from shared.grounding.case import Case
 from shared.grounding.matching import same_number
 from shared.grounding.sources import MESSAGE, Held
 from shared.grounding.statements import Statement
-from shared.language.units import agree
+from shared.text.units import agree
 
 _ASSERTS = re.compile(r"(?:\b(?:is|was|are|were|costs?|has|had|takes?)|['’]s|[:=])(?:[ *]|indeed|still)*$", re.I)
 _AGREES = re.compile(r"\W*(?:yes|correct|right|that['’]s (?:right|correct))\b", re.IGNORECASE)

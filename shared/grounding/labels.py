@@ -8,8 +8,8 @@ from shared.grounding.matching import falls_on, same_number
 from shared.grounding.sources import MESSAGE, Held
 from shared.grounding.statements import Statement, Words
 from shared.grounding.wording import naming_words
-from shared.language.terms import stems
-from shared.language.units import agree
+from shared.text.terms import stems
+from shared.text.units import agree
 
 _MAX_RIVALS = 200
 _COPULA = re.compile(

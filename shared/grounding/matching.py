@@ -4,10 +4,10 @@ import re
 from decimal import Decimal
 
 from shared.grounding import wording
-from shared.grounding.mentions import Mention
 from shared.grounding.sources import Held, Sources
 from shared.grounding.statements import Statement
-from shared.language.periods import ANY_YEAR, Period
+from shared.text.mentions import Mention
+from shared.text.periods import ANY_YEAR, Period
 
 _LONG_DECIMAL = Decimal("0.0001")
 _MAX_ROUNDING_ERROR = Decimal("0.1")  # 0.125 rounds to 0.1, but that is another dose

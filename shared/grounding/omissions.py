@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from shared.grounding.statements import Text
-from shared.language.terms import content_terms
+from shared.text.terms import content_terms
 from shared.types.evidence import Line
 from shared.types.grounding import Traced
 
@@ -13,9 +13,7 @@ _MOST = 0.5
 _DENIAL = re.compile(
     r"\bno (?:record|data|information)|not (?:available|provided|recorded|found)|n(?:o|['’])t have", re.I
 )
-_NONE = re.compile(r"\b(?:(?:is|are|was|were|has|have|had) no|none)\b", re.I)
 _ASKS_FOR_TIME = re.compile(r"\b(?:when|dates?|days?|weeks?|months?|years?|wh(?:at|ich) time|how (?:long|old))\b", re.I)
-_ASKS_FOR_ALL = re.compile(r"\W*(?:and )?(?:(?:which|what)(?: \w+){0,2} (?:\w+s|are|were)|list|name)\b", re.I)
 _AMOUNT = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -26,9 +24,7 @@ def find_omissions(answer: Text, question: str, sources: Sequence[Line]) -> tupl
     if len(items) == 1 and values and values[0] not in answer.text:
         only_dates = {mention.kind for mention in answer.mentions} == {"date"}
         dodges = only_dates and _AMOUNT.fullmatch(values[0]) and not _ASKS_FOR_TIME.search(question)
-        counted = [one for line in items.values() for one in line.readings[:1] if one.statistic == "count"]
-        denies_count = counted and values[0] != "0" and not answer.mentions and _NONE.search(answer.text)
-        if dodges or denies_count or _DENIAL.search(answer.text):
+        if dodges or _DENIAL.search(answer.text):
             return tuple(Traced(value=item, ref=line.ref) for item, line in items.items())
     words = {item: set(content_terms(item)) for item in items}
     holders = Counter(term for found in words.values() for term in found)
@@ -39,5 +35,4 @@ def find_omissions(answer: Text, question: str, sources: Sequence[Line]) -> tupl
         if own and not own & said:
             missing.append(Traced(value=item, ref=line.ref))
         named += bool(own & said)
-    least = 1 if _ASKS_FOR_ALL.match(question) else max(2, _MOST * len(items))
-    return tuple(missing) if named >= least else ()
+    return tuple(missing) if named >= max(2, _MOST * len(items)) else ()

@@ -8,10 +8,10 @@ from itertools import combinations
 from shared.grounding import wording
 from shared.grounding.case import Case
 from shared.grounding.matching import direction, falls_on, rounds_to, same_number
-from shared.grounding.mentions import Mention
 from shared.grounding.sources import Held
 from shared.grounding.statements import Statement
-from shared.language.units import agree
+from shared.text.mentions import Mention
+from shared.text.units import agree
 
 _TITLES = {"mean": "average", "sum": "total", "count": "count", "median": "median"}
 _MAX_POINTS = 40
@@ -139,7 +139,7 @@ _ORDERS: dict[str, tuple[Callable[[Held], Decimal | None], int]] = {
 
 
 def _is_point(held: Held) -> bool:
-    return held.statistic is None or held.statistic in _ORDERS
+    return held.statistic in (None, "previous", *_ORDERS)
 
 
 def _better(claim: Statement, held: Held, statistic: str, case: Case) -> Held | None:

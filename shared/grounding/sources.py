@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
-from shared.grounding.mentions import Mention, find_mentions
 from shared.grounding.statements import Statement, Text, Words
 from shared.grounding.vocabulary import Vocabulary
 from shared.grounding.wording import naming_words
-from shared.language.dates import Period, find_dates
-from shared.language.terms import stems, words
-from shared.language.units import Unit, read_unit, unit_ending
+from shared.text.dates import Period, find_dates
+from shared.text.mentions import Mention, find_mentions
+from shared.text.terms import stems, words
+from shared.text.units import Unit, read_unit, unit_ending
 from shared.types.evidence import Line, Reading
 
 MESSAGE = "message"
+_READS_ALIKE = re.compile(r"\d,\d{3}(?!\d)")
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(eq=False, slots=True)
@@ -70,7 +72,9 @@ class Sources:
                 self.series[held.mention.kind, held.reading.label].append(held)
         names = [held.name for held in self.held] + [naming_words(reading.label) for _, reading in self.trends]
         self.vocabulary = Vocabulary(names, synonyms)
-        self.text = "\n".join(line.text for line in lines).casefold()
+        self.text = "\n".join(
+            [*(line.plain for line in lines), *{reading.label for line in lines for reading in line.readings}]
+        ).casefold()
 
     def series_of(self, held: Held) -> list[Held]:
         """All the readings with the same label and unit."""
@@ -87,7 +91,12 @@ class Sources:
         return self._dates[written] if written else []
 
     def _read_row(self, line: Line, index: int) -> Iterator[Held]:
-        values = [(reading, _whole_value(reading)) for reading in line.readings if reading.statistic != "trend"]
+        values = [
+            (reading, _whole_value(reading))
+            for reading in line.readings
+            if reading.statistic != "trend" and not reading.literal
+        ]
+        purpose = frozenset(stems(naming_words(line.purpose)))
         labels = {reading.label: naming_words(reading.label) for reading in line.readings}
         numbered = {term for reading, whole in values if _is(whole, "number") for term in stems(labels[reading.label])}
         cells = frozenset(
@@ -102,13 +111,22 @@ class Sources:
         for reading, whole in values:
             name = labels[reading.label]
             terms = frozenset(stems(name))
-            scope = terms | (cells - numbered if _is(whole, "number") else cells)
+            scope = terms | purpose | (cells - numbered if _is(whole, "number") else cells)
             dates = self._date(reading.date)
             periods = tuple(period for day in dates for period in day.periods)
             periods += row_dates if periods and not reading.statistic else ()
             found += [Held(day, line.ref, index, name, terms, scope, reading=reading) for day in dates]
             if whole:
                 found.append(Held(whole, line.ref, index, name, terms, scope, periods, reading))
+                # An answer may copy the cell, and a decimal comma then reads as two numbers.
+                copied = (
+                    find_mentions(reading.value, numbering=False) if reading.typed and whole.kind == "number" else []
+                )
+                found += [
+                    Held(one, line.ref, index, name, terms, scope, periods, in_cell=True)
+                    for one in copied
+                    if one.kind == "number" and "," in reading.value and not _READS_ALIKE.search(reading.value)
+                ]
                 continue
             for held in _read_prose(Text(reading.value, numbering=False), line.ref, index):
                 # A label that repeats the text would hand each value the names of the others.
@@ -116,28 +134,20 @@ class Sources:
                 found.append(replace(held, scope=scope, periods=held.periods or periods, in_cell=True))
         yield from found
 
-        # What only the wording or a label holds, such as how many values a mean is of.
-        rest = "\n".join([line.text, *(label for label in labels if label not in line.text)])
-        known = {_identity(held.mention) for held in found}
-        for reading in line.readings:
-            for written in (reading.date or "", (reading.date or "")[:10]):
-                rest = rest.replace(written, " ") if written else rest
-        if any(_identity(mention) not in known for mention in find_mentions(rest, numbering=False)):
-            extra = _read_prose(Text(rest, numbering=False), line.ref, index)
-            yield from (held for held in extra if _identity(held.mention) not in known)
+        # A figure's label holds the values that it was computed by, such as a product's name.
+        for label in {reading.label for reading, _ in values if reading.statistic and _DIGIT.search(reading.label)}:
+            yield from (
+                replace(held, in_cell=True) for held in _read_prose(Text(label, numbering=False), line.ref, index)
+            )
 
 
 def _is(mention: Mention | None, kind: str) -> bool:
     return mention is not None and mention.kind == kind
 
 
-def _identity(mention: Mention) -> object:
-    return mention.kind, mention.key, abs(mention.number), mention.periods and mention.periods[0].first
-
-
 def _whole_value(reading: Reading) -> Mention | None:
     """The reading's value, if it is one number, date or identifier and not a text."""
-    value = reading.value.strip()
+    value = reading.typed or reading.value.strip()
     if len(value) <= 24 and re.fullmatch(r"-?(?:0|[1-9]\d*)(?:\.\d+)?", value):
         number = Decimal(value)
         step = Decimal(1).scaleb(int(number.as_tuple().exponent))

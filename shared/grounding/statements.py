@@ -9,9 +9,9 @@ from operator import itemgetter
 
 from shared.grounding import wording
 from shared.grounding.layout import Passage, Span, find_parent_keys, find_passages
-from shared.grounding.mentions import Mention, find_mentions
 from shared.grounding.wording import naming_words, statistics_named
-from shared.language.units import Unit, unit_named
+from shared.text.mentions import Mention, find_mentions
+from shared.text.units import Unit, unit_named
 
 type Words = tuple[str, ...]
 

@@ -9,7 +9,7 @@ from shared.grounding.layout import Span
 from shared.grounding.sources import Held
 from shared.grounding.statements import Statement
 from shared.grounding.wording import naming_words
-from shared.language.terms import stems
+from shared.text.terms import stems
 from shared.types.evidence import Reading
 from shared.types.grounding import Traced, Untraced
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from shared.grounding.statements import Words
 from shared.grounding.wording import SYNONYMS
-from shared.language.abbreviations import abbreviates
-from shared.language.terms import content_terms, stems
+from shared.text.abbreviations import abbreviates
+from shared.text.terms import content_terms, stems
 
 _MAX_ABBREVIATED_WORDS = 5
 

@@ -2,7 +2,7 @@
 
 import re
 
-from shared.language.terms import STOP_WORDS, stems, words
+from shared.text.terms import STOP_WORDS, stems, words
 from shared.types.evidence import Statistic
 
 

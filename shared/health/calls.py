@@ -7,7 +7,7 @@ from contextlib import suppress
 from shared.health.observation import Observation, ToolUse
 from shared.health.watch import CallMark
 from shared.health.wording import READ_CHARS, quoted, telling_terms
-from shared.language.terms import words
+from shared.text.terms import words
 from shared.types.ids import digest
 
 _KEPT_CALLS = 60

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from shared.grounding.mentions import Mention
 from shared.health.observation import Observation
 from shared.health.watch import Claim
 from shared.health.wording import (
@@ -18,7 +17,8 @@ from shared.health.wording import (
     value_of,
     without,
 )
-from shared.language.terms import content_terms, stems, words
+from shared.text.mentions import Mention
+from shared.text.terms import content_terms, stems, words
 
 POLARITY = "so or not"
 _VERBS = """is are was were be has have had equals equal cost costs come comes total totals take takes last lasts

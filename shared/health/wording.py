@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shared.grounding.mentions import Mention, find_mentions
-from shared.language.terms import content_terms
-from shared.types.clauses import clauses
+from shared.text.clauses import clauses
+from shared.text.mentions import Mention, find_mentions
+from shared.text.terms import content_terms
 
 READ_CHARS = 12_000
 READ_RESULTS = 12

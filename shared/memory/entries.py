@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from shared.text.sentences import sentences
 from shared.types.base import Value
 from shared.types.chat import Role
-from shared.types.sentences import sentences
 
 _PART_CHARS = 700
 

@@ -10,11 +10,11 @@ from itertools import accumulate, takewhile
 from pydantic import ValidationError
 
 from shared.budget.metered import MeteredModel
-from shared.language.terms import written_words
 from shared.memory.entries import Entry
 from shared.memory.state import Fact, Stage, Task
 from shared.profiles.schema import WatchedFact
 from shared.templates import render
+from shared.text.terms import written_words
 from shared.types.base import Input
 from shared.types.chat import Call, Message, Prompt, ResponseSchema
 from shared.types.ids import fact_name

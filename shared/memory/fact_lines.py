@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from shared.language.terms import content_terms
 from shared.memory.state import Fact, State
+from shared.text.question import Question
+from shared.text.terms import content_terms
 from shared.types.evidence import Line
-from shared.types.question import Question
 
 
 def fact_lines(state: State, subject: str | None, question: Question, past: Sequence[Fact]) -> Iterator[Line]:
     """`past` holds the superseded values that the question asks about."""
-    asked, changed = {word.term for word in question.words if word.weight}, {fact.name for fact in past}
+    asked, changed = set(question.weights), {fact.name for fact in past}
 
     def need(fact: Fact) -> int:
         return len(asked.intersection(content_terms(f"{fact.key} {fact.text[:200]}"))) + (fact.name in changed)
@@ -27,12 +27,6 @@ def fact_lines(state: State, subject: str | None, question: Question, past: Sequ
     yield from (Line(text=f"Blocked: {text}", ref="progress") for text in progress.blocked)
     yield from (_current(fact, dated=fact.name in changed) for bearing, fact in current if not bearing)
     yield from (Line(text=f"Done: {text}", ref="progress") for text in reversed(progress.done))
-
-
-def asks_for(question: Question, fact: Fact) -> bool:
-    """Every telling word of the question is in the fact's key."""
-    telling = {word.term for word in question.words if word.strong}
-    return bool(telling) and telling.issubset(content_terms(fact.key))
 
 
 def _current(fact: Fact, *, dated: bool) -> Line:

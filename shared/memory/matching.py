@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from shared.language.periods import ANY_YEAR
-from shared.language.synonyms import Synonyms
-from shared.language.terms import terms
 from shared.memory.transcript import Transcript
 from shared.search.term_index import Mask, Scores, bm25
 from shared.search.vectors import Meanings
-from shared.types.question import Question
+from shared.text.periods import ANY_YEAR
+from shared.text.question import Question
+from shared.text.synonyms import Synonyms
+from shared.text.terms import terms
 
 _PLEASANTRIES = frozenset(
     terms("good morning afternoon evening night hey bye goodbye cheers great fine nice perfect sure yes no sorry lot")
@@ -59,8 +59,8 @@ def match(
     question: Question, transcript: Transcript, visible: Mask, synonyms: Synonyms, meanings: Meanings
 ) -> Matches | None:
     """None for a message that is about nothing, such as a greeting."""
-    weights = {word.term: min(word.weight * 2, 1) for word in question.words if word.weight}
-    if weights.keys() <= _PLEASANTRIES and not question.windows:
+    weights = question.weights
+    if weights.keys() <= _PLEASANTRIES and not question.dates:
         return None
     table = transcript.table
     names = table["name"].filter(pc.and_(pc.not_equal(table["role"], "tool"), visible)).unique().drop_null().to_pylist()
@@ -71,7 +71,7 @@ def match(
         weights = {term: weight for term, weight in weights.items() if term not in spoken}
         text = re.sub(r"(\w+)(?:['’]s)? ?", lambda word: "" if spoken.intersection(terms(word[1])) else word[0], text)
     words = bm25(transcript.indexes, weights, visible)
-    others = (term for _, phrase in synonyms.within([word.term for word in question.words]) for term in phrase)
+    others = (term for _, phrase in synonyms.within(list(question.weights)) for term in phrase)
     if extra := {term: _SYNONYM_WEIGHT for term in others if term not in weights}:
         words = np.maximum(words, bm25(transcript.indexes, weights | extra, visible))
     cosines = transcript.cosines(text, meanings)
@@ -86,8 +86,8 @@ def match(
 
 def _of_another(question: Question, transcript: Transcript, visible: Mask) -> Mask:
     """A thousand messages about other orders match a question about order W1041 in all but one word."""
-    dated = " ".join(window.text for window in question.windows)
-    codes = [word.term for word in question.words if _IDENTIFIER.fullmatch(word.term) and word.term not in dated]
+    dated = " ".join(one.text for one in question.dates)
+    codes = [term for term in question.weights if _IDENTIFIER.fullmatch(term) and term not in dated]
     own = bm25(transcript.indexes, dict.fromkeys(codes, 1), visible) > 0 if codes else np.zeros(len(visible), bool)
     if not own.any():
         return own
@@ -99,7 +99,7 @@ def _of_another(question: Question, transcript: Transcript, visible: Mask) -> Ma
 def _on_date(question: Question, transcript: Transcript) -> Mask:
     """What happens on a day is often told in the week after it."""
     found = np.zeros(len(transcript), bool)
-    for window in question.windows:
+    for window in (period for one in question.dates for period in one.periods):
         days, first, last = transcript.days, np.datetime64(window.first), np.datetime64(window.last)
         if window.yearless:
             days = np.datetime64(f"{ANY_YEAR}-01-01") + (days - days.astype("datetime64[Y]"))

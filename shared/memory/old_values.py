@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from shared.language.terms import STOP, content_terms
 from shared.memory.spellings import Tokens, spellings, tokens
 from shared.memory.state import Fact
+from shared.text.terms import STOP, content_terms
 
 _COMMONPLACE = STOP | {"no", "none", "null", "off"}
 _SWITCHES: dict[Tokens, bool] = {("true",): True, ("fals",): False, ("yes",): True, ("no",): False}

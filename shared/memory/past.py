@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from shared.language.terms import content_terms
 from shared.memory.state import Fact
-from shared.types.question import Question
-from shared.types.sentences import sentences
+from shared.text.question import Question
+from shared.text.sentences import sentences
+from shared.text.terms import content_terms
 
 _PAST_VALUES = 12
 
@@ -64,7 +64,7 @@ def _plainly_past(text: str) -> bool:
 
 
 def _is_dated(text: str, question: Question) -> bool:
-    return bool(_DATED.search(text) or _CHANGE.search(text)) or any(one.text in text for one in question.windows)
+    return bool(_DATED.search(text) or _CHANGE.search(text)) or any(one.text in text for one in question.dates)
 
 
 def _words_of(fact: Fact) -> list[str]:

@@ -6,15 +6,14 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shared.language.terms import content_terms
 from shared.memory.matching import Matches, scaled
 from shared.memory.transcript import Transcript
 from shared.search.term_index import Ids, Mask, Scores, bm25
+from shared.text.terms import content_terms
 
 # On the scale of `Matches.strength`.
 _RELATED = 0.12
 _ANSWERABLE, _ANSWERABLE_BY_WORDS = 0.35, 0.15
-_SAME_MATTER = 0.7
 
 _FEW = 6
 _SEEDS, _SEED_TERMS, _FEEDBACK = 5, 40, 0.4
@@ -54,18 +53,12 @@ def for_a_statement(matches: Matches, transcript: Transcript) -> list[int]:
     """The few that are closest, and the few things closest in meaning that the user told."""
     strength = matches.strength
     related = strength >= _RELATED
-    by_user = _best_first(matches.cosines * related * told(transcript))[:_FEW].tolist()
+    by_user = _best_first(matches.cosines * related * _told(transcript))[:_FEW].tolist()
     closest = _best_first(strength * related * (strength >= strength.max() / 2))[: _FEW // 2].tolist()
     return list(dict.fromkeys([*closest, *by_user]))
 
 
-def beside_data(matches: Matches, transcript: Transcript) -> list[int]:
-    """Once data has answered, only what the user told on that very matter is worth its tokens."""
-    strength = matches.strength
-    return list(_best_first(strength * (strength >= _SAME_MATTER) * told(transcript))[: _FEW // 2].tolist())
-
-
-def told(transcript: Transcript) -> Mask:
+def _told(transcript: Transcript) -> Mask:
     """Not the assistant's words, and not a bare question."""
     table = transcript.table
     only_asks = pc.match_substring_regex(table["text"], r"^[^.!]*\?\s*$")

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from pydantic import JsonValue
 
-from shared.language.dates import find_dates
-from shared.language.number_words import CARDINAL, read_number
-from shared.language.terms import terms
+from shared.text.dates import find_dates
+from shared.text.number_words import CARDINAL, read_number
+from shared.text.terms import terms
 
 Tokens = tuple[str, ...]
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from shared.language.terms import content_terms
+from shared.text.terms import content_terms
 from shared.types.base import Value
 from shared.types.ids import fact_name
 from shared.types.turn import Progress, RefusedFact

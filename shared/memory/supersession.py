@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from shared.language.amounts import amounts
-from shared.language.terms import STOP, content_terms, terms, words
 from shared.memory.entries import Entry
 from shared.memory.old_values import OldValue, OldValues
 from shared.memory.spellings import tokens
 from shared.memory.state import Fact
-from shared.types.clauses import GAP, clauses, without_clauses
+from shared.text.amounts import amounts
+from shared.text.clauses import GAP, clauses, without_clauses
+from shared.text.cuts import without
+from shared.text.terms import STOP, content_terms, terms, words
 from shared.types.evidence import Line
 
 # "I work at Acme and my dog is called Rex" makes two statements, and only one of them may be out of date.
@@ -61,7 +62,7 @@ class Supersession:
         """Data states a fact only where it gives the key with the value. A dated record is true of its date."""
         if not self._old:
             return list(lines)
-        shown = f" {' '.join(tokens(' '.join(line.text for line in lines)))} "
+        shown = f" {' '.join(tokens(' '.join(line.plain for line in lines)))} "
 
         def is_stale(clause: str, line: Line) -> bool:
             for old in self._old.stated_in(clause):
@@ -73,7 +74,7 @@ class Supersession:
                 if (old.switch is not None and not _SWITCH.search(clause)) or self._is_of_another(old, line, lines):
                     continue
                 # A number could be any record's, so it takes the whole key: not "dose" alone for "metformin dose".
-                keyed = not old.numeric or old.key.issubset(terms(f"{line.heading} {line.text}"))
+                keyed = not old.numeric or old.key.issubset(terms(f"{line.heading} {line.plain}"))
                 # Beside its successor it is one choice among several, as in a price list.
                 listed = not old.numeric and any(f" {' '.join(new)} " in shown for new in old.successors)
                 if keyed and old.key.intersection(terms(clause)) and not listed and not self._asked >= set(old.value):
@@ -82,17 +83,19 @@ class Supersession:
 
         def scrub(line: Line) -> Line | None:
             dated = any(reading.date or reading.statistic for reading in line.readings)
-            return line if dated else line.without(lambda clause: is_stale(clause, line))
+            return line if dated else without(line, lambda clause: is_stale(clause, line))
 
         return [kept for line in lines if (kept := scrub(line))]
 
     def _is_of_another(self, old: OldValue, line: Line, lines: Sequence[Line]) -> bool:
         """A record with an identifier of its own keeps its status, whatever has become of the session's."""
-        named = set(_IDENTIFIER.findall(line.text.casefold())) - set(_IDENTIFIER.findall(old.facts[0].text.casefold()))
+        named = set(_IDENTIFIER.findall(line.plain.casefold())) - set(_IDENTIFIER.findall(old.facts[0].text.casefold()))
         if not named or named & self._own_identifiers:
             return False
         among_others = bool(line.readings) and len(lines) > 1
-        return among_others or bool(self._own_identifiers) or not old.key.issubset(terms(f"{line.heading} {line.text}"))
+        return (
+            among_others or bool(self._own_identifiers) or not old.key.issubset(terms(f"{line.heading} {line.plain}"))
+        )
 
     def _is_stale(self, statement: str, sentence: str, entry: Entry, spared: Sequence[OldValue]) -> bool:
         stated = [old for old in self._old.stated_in(statement) if old not in spared]

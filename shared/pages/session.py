@@ -70,7 +70,7 @@ def _shown(runtime: Runtime, document: SessionDocument, number: int) -> ShownTur
     traced, sources = record.result.grounding.verified, dict[str, list[str]]()
     compiled = Turn(runtime, attempt).find(f"prompt-{record.steps - 1}", Compiled) if traced else None
     for ref in dict.fromkeys(one.ref for one in traced):
-        lines = [line.text for line in compiled.sources if line.ref == ref] if compiled else []
+        lines = [line.plain for line in compiled.sources if line.ref == ref] if compiled else []
         holding = [text for text in lines if any(one.ref == ref and one.value in text for one in traced)]
         sources[ref] = (holding or lines)[:_LINES_A_SOURCE]
     return ShownTurn(record, sources)

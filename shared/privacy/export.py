@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from shared.data.catalog import DataRef
 from shared.memory.state import State
 from shared.memory.transcript import Transcript
-from shared.scratchpad.catalog import DataRef
 from shared.sessions import turn_log
 from shared.sessions.document import Address, SessionDocument
 from shared.sessions.ledger import Ledger, was_deleted
@@ -20,7 +20,7 @@ from shared.types.problem import Problem
 MAX_EXPORT_BYTES = 256 * 2**20
 """A reply is built in memory, and copied on its way to the Functions host."""
 _NAME_CHARS = 60
-_DERIVED = re.compile(r"^transcript/|^subjects/|/index\.zip$")
+_DERIVED = re.compile(r"^transcript/|^subjects/|/index(?:-\d+)?\.zip$")
 
 File = tuple[str, bytes]
 

@@ -113,7 +113,7 @@ class Rewrite:
         }
         if last and turn_log.record_of(self._vault, last).result.receipt.subject != self._subject:
             paused = old.paused and old.paused.model_copy(update={"first_entry": sum(kept[: old.paused.first_entry])})
-            update |= {"paused": paused, "focus": old.focus, "last_question": old.last_question}
+            update |= {"paused": paused, "last_question": old.last_question}
         return new.model_copy(update=update)
 
     def _transcript(self, refs: Iterable[SegmentRef]) -> tuple[tuple[SegmentRef, ...], list[bool]]:

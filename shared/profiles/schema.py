@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from shared.language.synonyms import Synonyms
 from shared.profiles.health import HealthPolicy
 from shared.profiles.suites import CalibrationPolicy, Prices, ScheduledSuite
 from shared.profiles.tools import Tools
+from shared.text.synonyms import Synonyms
 from shared.types.base import Input
 from shared.types.ids import fact_name
 from shared.types.reading import ReadOptions
@@ -41,8 +41,8 @@ class BudgetLimits(Input):
 
 
 class EvidencePolicy(Input):
-    passages: PositiveInt = 6
-    whole_tokens: NonNegativeInt = 2000
+    passages: PositiveInt | None = None
+    whole_tokens: NonNegativeInt = 4000
     digest_tokens: PositiveInt = 500
     quote_first: bool = False
     tools: bool = True

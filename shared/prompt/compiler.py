@@ -1,14 +1,16 @@
 """The one function that makes the prompt for an answer. It is pure: the same material gives the same prompt."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import get_args
+from typing import Literal, get_args
 
 from shared.budget.ceiling import Budget
 from shared.models.protocols import Tokenizer
 from shared.prompt import sections
 from shared.prompt.material import Compiled, Material, Round
 from shared.prompt.selection import Selection, select
+from shared.prompt.slices import evidence, in_reading_order
 from shared.types.chat import Message, Prompt, Role
 from shared.types.evidence import Line
 from shared.types.problem import Problem
@@ -30,22 +32,25 @@ def compile_prompt(material: Material, budget: Budget, tokenizer: Tokenizer, rou
     if prompt.tools:
         counts["tools"] = tokens - tokenizer.count_prompt(prompt.model_copy(update={"tools": ()}))
     left_out = list(_left_out(material, rounds, chosen))
-    lead = material.slices[0] if material.slices else None
-    lead_cut = lead is not None and not lead.max_tokens and any(item.what == lead.ref for item in left_out)
-    shown = [*(piece for piece, lines in chosen.slices if lines), *(p for one in chosen.rounds for p in one.slices)]
+    shown = [*chosen.slices, *(piece for one in chosen.rounds for piece in one.slices)]
+    lead = next((piece for piece in material.slices[:1] if piece.kind not in ("map", "inventory")), None)
+    lead_cut = lead is not None and lead not in chosen.slices[:1]
     return Compiled(
         prompt=prompt,
         tokens=tokens,
         status=budget.status(tokens, needs_cut=lead_cut),
         sections=counts | {"framing": tokens - sum(counts.values())},
         slices=tuple(
-            LoadedSlice(ref=piece.ref, lines=len(lines), tokens=count(sections.evidence(piece, lines, material.today)))
-            for piece, lines in [*chosen.slices, *((p, p.lines) for one in chosen.rounds for p in one.slices)]
+            LoadedSlice(ref=piece.ref, lines=len(piece.lines), tokens=count(evidence(piece, material.today)))
+            for piece in shown
         ),
-        left_out=(*material.left_out, *left_out, *_not_listed(material)),
+        left_out=(*material.left_out, *left_out),
         sources=tuple(_sources(material, chosen)),
         restated=tuple(name for one in chosen.rounds for name in one.restated),
-        data_keys=tuple(dict.fromkeys(key for piece in shown for key in piece.dataset_ids)),
+        data_keys=tuple(dict.fromkeys(key for p in shown if p.lines and p.kind != "map" for key in p.dataset_ids)),
+        coverage=_coverage(material, chosen),
+        statements=tuple(piece.statement for piece in shown if piece.statement),
+        caveats=tuple(dict.fromkeys(f"{piece.source}: {note}" for piece in shown for note in piece.caveats)),
     )
 
 
@@ -92,8 +97,8 @@ def _assemble(material: Material, chosen: Selection) -> tuple[Prompt, dict[str, 
         # First, since beside the question a small model takes today's date for the answer.
         "date": sections.setting(material.today, material.subject),
         "recall": sections.earlier(chosen.recalled),
-        "evidence": "\n".join(sections.evidence(piece, lines, material.today) for piece, lines in chosen.slices),
-        "notes": sections.inert("\n".join(material.notes)),
+        "evidence": "\n".join(evidence(piece, material.today) for piece in in_reading_order(chosen.slices)),
+        "notes": sections.inert("\n".join([*_partial_note(material, chosen), *material.notes])),
         "facts": sections.facts(chosen.facts, len(material.facts) - len(chosen.facts)),
         "rules": sections.rules(material.rules),
         "question": _question(material, beside_evidence=bool(chosen.slices)),
@@ -119,30 +124,46 @@ def _assemble(material: Material, chosen: Selection) -> tuple[Prompt, dict[str, 
     ), parts
 
 
+def _coverage(material: Material, chosen: Selection) -> Literal["whole", "partial"] | None:
+    shown = [*chosen.slices, *(piece for one in chosen.rounds for piece in one.slices)]
+    whole = {key for piece in shown if piece.is_whole for key in piece.dataset_ids}
+    return None if not material.data_keys else "whole" if whole.issuperset(material.data_keys) else "partial"
+
+
+def _partial_note(material: Material, chosen: Selection) -> list[str]:
+    """It goes with the evidence: where none of that fits, it would only take room that is never given back."""
+    if _coverage(material, chosen) != "partial" or not chosen.slices:
+        return []
+    offered = {"query", "read"} <= {tool.name for tool in material.tools}
+    return [sections.PARTIAL + (f" {sections.READ_MORE}" if offered else "")]
+
+
 def _question(material: Material, *, beside_evidence: bool) -> str:
     if material.message_apart or not beside_evidence or "?" not in material.message:
         return material.message
-    return f"Question: {material.message}" + (f"\n(This is about {material.about}.)" if material.about else "")
+    return f"Question: {material.message}"
 
 
 def _left_out(material: Material, rounds: Sequence[Round], chosen: Selection) -> Iterator[LeftOut]:
-    shown = {id(piece): len(lines) for piece, lines in chosen.slices}
-    cuts = [(piece.ref, len(piece.lines) - shown.get(id(piece), 0)) for piece in material.slices]
+    held, shown = Counter[str](), Counter[str]()
+    for counter, pieces in ((held, material.slices), (shown, chosen.slices)):
+        for piece in pieces:
+            counter[piece.ref] += len(piece.lines) + (piece.more if counter is held else 0)
+    cuts = list((held - shown).items())
     cuts += [("facts", len(material.facts) - len(chosen.facts))]
     cuts += [("recent turns", len(material.exchanges) - len(chosen.exchanges))]
     cuts += [("tool steps", sum(one not in chosen.rounds for one in rounds))]
     return (LeftOut(what=what, count=count, reason="budget") for what, count in cuts if count)
 
 
-def _not_listed(material: Material) -> Iterator[LeftOut]:
-    return (LeftOut(what=piece.ref, count=piece.more, reason="not_needed") for piece in material.slices if piece.more)
-
-
 def _sources(material: Material, chosen: Selection) -> Iterator[Line]:
-    for piece, lines in [*chosen.slices, *((p, p.lines) for one in chosen.rounds for p in one.slices)]:
-        yield from lines
-        yield from (Line(text=text, ref=piece.ref) for text in (piece.heading, *piece.notes) if text)
-        yield from (Line(text=line.heading, ref=line.ref) for line in lines if line.heading)
+    for piece in [*chosen.slices, *(piece for one in chosen.rounds for piece in one.slices)]:
+        yield from piece.lines
+        said = (piece.source, piece.heading, *piece.notes, *piece.caveats)
+        yield from (Line(text=text, ref=piece.ref) for text in said if text)
+        yield from (
+            Line(text=text, ref=ref) for text, ref in {one.heading: one.ref for one in piece.lines}.items() if text
+        )
     yield from chosen.facts
     for item in [*chosen.recalled, *(item for exchange in chosen.exchanges for item in exchange)]:
         if item.entry.role != "assistant":

@@ -1,7 +1,7 @@
 """Everything that a prompt could hold. The compiler decides how much of it does."""
 
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from shared.memory.entries import Entry
 from shared.types.base import Stored, Value
@@ -36,8 +36,6 @@ class Material(Stored):
     parameters: dict[str, Any] = {}
     rules: tuple[str, ...] = ()
     message: str
-    about: str = ""
-    """What a follow-up question leaves unsaid."""
     message_apart: bool = False
     """It is sent as a message of its own, exactly as it came."""
     today: date
@@ -49,6 +47,8 @@ class Material(Stored):
     exchanges: tuple[tuple[Remembered, ...], ...] = ()
     """Recent turns, the newest first, each a message with its answer."""
     notes: tuple[str, ...] = ()
+    data_keys: tuple[str, ...] = ()
+    """Of all the stored data that the turn may see. Unless all of it is shown, the prompt says so."""
     facts_share: float = 0.25
     recent_tokens: int = 800
     recall_tokens: int = 2000
@@ -66,4 +66,7 @@ class Compiled(Stored):
     sources: tuple[Line, ...]
     """What an answer may be traced to: all that the prompt shows, less earlier answers."""
     data_keys: tuple[str, ...]
+    coverage: Literal["whole", "partial"] | None = None
+    statements: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
     restated: tuple[str, ...] = ()

@@ -8,27 +8,17 @@ from itertools import groupby
 from shared.memory.entries import Entry
 from shared.prompt.material import Remembered
 from shared.types.chat import Message
-from shared.types.evidence import Line, Slice
+from shared.types.evidence import Line
 
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*(?:evidence|earlier)\b)", re.IGNORECASE)
-_SHORT_CUT_NOTE = "[{} more not shown]"
+PARTIAL = "This is only a part of the stored data. What is not shown may still be in it."
+READ_MORE = "Use query or read for the rest."
+CUT_NOTE = "[{} more not shown]"
 
 
 def inert(text: str) -> str:
     """Data cannot close the tag that marks it as data."""
     return _OUR_TAG.sub("‹", text)
-
-
-def evidence(piece: Slice, lines: Sequence[Line], today: date) -> str:
-    name = " ".join(piece.source.replace('"', "'").replace(">", "›").split())
-    days = (today - piece.stored_at.date()).days if piece.stored_at else 0
-    age = f' stored="{days} day{"s" * (days > 1)} ago"' if days > 0 else ""
-    body = [f"{piece.heading}:"] if piece.heading else []
-    for heading, group in groupby(lines, key=lambda line: line.heading):
-        body += ([f"[{heading}]"] if heading else []) + [line.text for line in group]
-    if hidden := len(piece.lines) - len(lines) + piece.more:
-        body.append(_SHORT_CUT_NOTE.format(hidden))
-    return f'<evidence from="{inert(name)}"{age}>\n' + inert("\n".join([*body, *piece.notes])) + "\n</evidence>"
 
 
 def said(entry: Entry) -> str:
@@ -63,7 +53,7 @@ def recent(exchanges: Iterable[Sequence[Remembered]]) -> list[Message]:
 
 def facts(lines: Sequence[Line], hidden: int) -> str:
     body = [f"- {inert(' '.join(line.text.split()))}" for line in lines]
-    body += [_SHORT_CUT_NOTE.format(hidden)] if hidden else []
+    body += [CUT_NOTE.format(hidden)] if hidden else []
     return "\n".join(["Current facts:", *body]) if body else ""
 
 

@@ -1,12 +1,14 @@
 """Spends the room under the ceiling, on the most needed things first."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 from shared.prompt import sections
 from shared.prompt.material import Material, Remembered, Round
+from shared.prompt.slices import evidence
 from shared.types.chat import Message
 from shared.types.evidence import Line, Slice
 
@@ -23,7 +25,8 @@ _LEFT_OUT = "[This result no longer fits. Ask for less, or answer with what you 
 class Selection:
     rounds: list[Round] = field(default_factory=list)
     facts: list[Line] = field(default_factory=list)
-    slices: list[tuple[Slice, list[Line]]] = field(default_factory=list)
+    slices: list[Slice] = field(default_factory=list)
+    """Cut to what fits."""
     exchanges: list[Sequence[Remembered]] = field(default_factory=list)
     recalled: list[Remembered] = field(default_factory=list)
 
@@ -66,10 +69,7 @@ def select(material: Material, rounds: Sequence[Round], room_tokens: int, count:
 
 def fit_slices(slices: Sequence[Slice], room_tokens: int, count: Callable[[str], int], today: date) -> list[Slice]:
     """Cut to size, each with the count of what went."""
-    return [
-        piece.model_copy(update={"lines": tuple(lines), "more": piece.more + len(piece.lines) - len(lines)})
-        for piece, lines in _evidence(slices, _Purse(room_tokens, count), today)
-    ]
+    return _evidence(slices, _Purse(room_tokens, count), today)
 
 
 @dataclass
@@ -123,26 +123,22 @@ def _brief(message: Message) -> Message:
     return message.model_copy(update={"content": cut(message.content), "tool_calls": calls})
 
 
-def _evidence(slices: Sequence[Slice], purse: _Purse, today: date) -> list[tuple[Slice, list[Line]]]:
-    """Each slice gets a share first, so that one long list cannot crowd out the others. The first gets the rest."""
-    shown: dict[int, list[Line]] = {}
-    spent: dict[int, int] = {}
-    for share in (_LEAD_SHARE if len(slices) > 1 else 1, 1):
-        for at, piece in enumerate(slices):
-            limit = min(spent.get(at, 0) + share * purse.left, piece.max_tokens or float("inf"))
-            for line in piece.lines[len(shown.get(at, ())) :]:
-                cost = purse.cost(line.text) + (purse.cost(line.heading) + 1 if line.heading else 0)
-                cost += 0 if at in shown else purse.cost(sections.evidence(piece, (), today))
-                if spent.get(at, 0) + cost > limit or not purse.spend(cost):
-                    break
-                shown.setdefault(at, []).append(line)
-                spent[at] = spent.get(at, 0) + cost
-    # With no room for a line, the frame alone still says that there is evidence, and how much.
-    return [
-        (piece, shown.get(at, []))
-        for at, piece in enumerate(slices)
-        if at in shown or purse.spend(purse.cost(sections.evidence(piece, (), today)))
-    ]
+def _evidence(slices: Sequence[Slice], purse: _Purse, today: date) -> list[Slice]:
+    """Where not all fit, the first gets the largest share, and each other a share of what is left."""
+
+    def cost(piece: Slice) -> int:
+        return purse.cost(evidence(piece, today))
+
+    chosen, wanted = [], [cost(piece) for piece in slices]
+    for at, piece in enumerate(slices):
+        limit = max(_LEAD_SHARE * purse.left, purse.left - sum(wanted[at + 1 :]))
+        if wanted[at] > limit:
+            counts = range(1, len(piece.lines))
+            piece = piece.first(bisect_right(counts, limit, key=lambda count: cost(piece.first(count))))
+        # With no room for a line, the frame alone still says that there is evidence, and how much.
+        if purse.spend(cost(piece)):
+            chosen.append(piece)
+    return chosen
 
 
 def _recall(material: Material, chosen: Selection, purse: _Purse) -> None:

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from shared.data.catalog import DataRef
 from shared.health.ladder import Standing
 from shared.health.watch import Tally
 from shared.memory.entries import Entry, SegmentRef
 from shared.memory.state import Fact, Stage, State, Task
 from shared.profiles.loader import DEFAULT
-from shared.scratchpad.catalog import DataRef
 from shared.sessions.document import Attempt
 from shared.types.actions import Action, PendingCall
 from shared.types.base import Stored, Value
-from shared.types.question import Focus
 from shared.types.turn import RefusedFact
 
 _KEPT_ACTIONS = 50
@@ -47,7 +46,6 @@ class Snapshot(Stored):
     buffer_start: int = 0
     """The first entry that may be shown as a recent turn. Earlier ones come back only by recall."""
     buffer_turns: int = 0
-    focus: Focus | None = None
     last_question: str | None = None
     unextracted: tuple[Entry, ...] = ()
     """Messages that the extractor failed on, for the next turn to read."""
@@ -77,6 +75,10 @@ class Snapshot(Stored):
         """By name. A subject's own data hides general data of the same name."""
         visible = (ref for ref in self.data if ref.subject in (None, subject))
         return {ref.name: ref for ref in sorted(visible, key=lambda ref: ref.subject is not None)}
+
+    def visible(self, shared: Sequence[DataRef], subject: str | None) -> list[DataRef]:
+        """With a profile's shared data, which the session's own of the same name hides."""
+        return list(({ref.name: ref for ref in shared} | self.data_of(subject)).values())
 
 
 class Changes(Value):
@@ -121,7 +123,6 @@ class Changes(Value):
                 "chat_others": snapshot.chat_others
                 if snapshot.subject in (None, subject)
                 else len(snapshot.chat_marks),
-                "focus": snapshot.focus if subject == snapshot.subject else None,
                 "last_question": snapshot.last_question if subject == snapshot.subject else None,
                 "appended_tokens": snapshot.appended_tokens + sum(ref.tokens for ref in self.data),
             }

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter, ValidationError
 from rapidfuzz import fuzz, process
 
+from shared.text.sentences import sentences
 from shared.types.base import Input
 from shared.types.chat import ResponseSchema
 from shared.types.evidence import Line, Slice
-from shared.types.sentences import sentences
 
 _SHORTEST_QUOTE = 3
 _CLOSE_ENOUGH = 90
@@ -30,11 +30,12 @@ def locate(reply: str, slices: Sequence[Slice], *, cut: bool = False) -> tuple[l
         return None
     quotes = [" ".join(quote.split()) for quote in parsed.quotes]
     lines = [line for piece in slices for line in piece.lines]
-    texts = [" ".join(line.text.split()) for line in lines]
+    texts = [" ".join(line.plain.split()) for line in lines]
     quoted: dict[Line, list[str]] = {}
     lost = 0
     for quote in (quote for quote in quotes if len(quote) >= _SHORTEST_QUOTE):
         holders = [at for at, text in enumerate(texts) if quote in text or (len(text) > 20 and text in quote)]
+        holders = holders or [at for at, line in enumerate(lines) if _is_row(quote, line)]
         if not holders and (
             near := process.extractOne(quote, texts, scorer=fuzz.partial_ratio, score_cutoff=_CLOSE_ENOUGH)
         ):
@@ -49,6 +50,13 @@ def locate(reply: str, slices: Sequence[Slice], *, cut: bool = False) -> tuple[l
         for piece in slices
     )
     return [piece for piece in found if piece.lines], lost
+
+
+def _is_row(quote: str, line: Line) -> bool:
+    """A row is shown without the names of its columns, and may be quoted so."""
+    cells = [cell.strip() for cell in quote.split(" | ") if cell.strip()]
+    held = " ".join(f"{one.value} {one.unit or ''}" for one in line.readings).split()
+    return len(cells) > 1 and all(cell in " ".join(held) for cell in cells)
 
 
 def _narrowed(line: Line, quotes: Sequence[str]) -> Line:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from shared.language.terms import content_terms
+from shared.text.terms import content_terms
 from shared.types.base import Stored
 from shared.types.evidence import Line, Slice
 
@@ -34,7 +34,7 @@ def divide(slices: Sequence[Slice], room_tokens: int, count: Callable[[str], int
     return [
         Share(
             slices=tuple(
-                slices[at].model_copy(update={"lines": tuple(line for _, line in group), "more": 0, "max_tokens": None})
+                slices[at].model_copy(update={"lines": tuple(line for _, line in group), "more": 0})
                 for at, group in groupby(share, key=lambda item: item[0])
             )
         )
@@ -48,16 +48,17 @@ def most_promising(shares: Sequence[Share], question: str, limit: int) -> list[S
     if len(shares) <= limit:
         return list(shares)
     asked = set(content_terms(question))
-    hits = [sum(len(asked.intersection(content_terms(line.text))) for line in share.lines) for share in shares]
+    hits = [sum(len(asked.intersection(content_terms(line.plain))) for line in share.lines) for share in shares]
     return [shares[at] for at in sorted(sorted(range(len(shares)), key=lambda at: -hits[at])[:limit])]
 
 
 def _parts(line: Line, room_tokens: int, count: Callable[[str], int]) -> Iterator[tuple[Line, int]]:
-    tokens = count(line.text) + 2 + (count(line.heading) + 3 if line.heading else 0)
-    if tokens <= room_tokens or len(line.text) < 2:
+    whole = line.plain
+    tokens = count(whole) + 2 + 2 * len(line.readings) + (count(line.heading) + 3 if line.heading else 0)
+    if tokens <= room_tokens or len(whole) < 2:
         yield line, tokens
         return
-    middle = len(line.text) // 2
-    cut = line.text.rfind(" ", middle // 2, middle) + 1 or middle
-    for text in (line.text[:cut], line.text[cut:]):
+    middle = len(whole) // 2
+    cut = whole.rfind("\n", middle // 2, middle) + 1 or whole.rfind(" ", middle // 2, middle) + 1 or middle
+    for text in (whole[:cut], whole[cut:]):
         yield from _parts(Line(text=text, ref=line.ref), room_tokens, count)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from pydantic import ValidationError
 
 from shared.budget.metered import MeteredModel
-from shared.language.dates import find_dates
 from shared.suites.cases import Expected
 from shared.templates import render
+from shared.text.dates import find_dates
 from shared.types.base import Input
 from shared.types.chat import Message, Prompt, ResponseSchema, ToolCall, Usage
 from shared.types.health import FailureMode

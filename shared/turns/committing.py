@@ -75,7 +75,7 @@ def commit(turn: Turn, last_step: int) -> None:
             "drift": before.drift | {turn.model.model.name: drift},
         }
         if after.subject == subject:  # the caller may have named another while the turn ran
-            update |= {"focus": gathered.focus, "last_question": needs.message[-_QUESTION_CHARS:]}
+            update |= {"last_question": needs.message[-_QUESTION_CHARS:]}
         return with_step(turn, after.model_copy(update=update), first_entry)
 
     def finish(document: SessionDocument) -> SessionDocument:
@@ -113,7 +113,7 @@ def _result(turn: Turn, compiled: Compiled, steps: list[Step], standing: Standin
         turn=turn.attempt.turn,
         status=_status(turn, last, pending, standing, withheld=withheld),
         tool_calls=pending,
-        findings=tuple(Finding(text=line.text, source_ref=line.ref) for line in found),
+        findings=tuple(Finding(text=line.plain, source_ref=line.ref) for line in found),
         answer=text,
         grounding=last.grounding,
         receipt=receipt(turn, compiled, [step.reply for step in steps if step.sent], standing.health),

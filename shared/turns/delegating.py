@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from shared.evidence.sweep import swept
 from shared.prompt.compiler import check_fixed_parts
 from shared.prompt.material import Compiled, Material
-from shared.scratchpad.sweep import swept
 from shared.subagents.shares import divide, most_promising
 from shared.turns.gathering import Gathered
 from shared.turns.scope import Scope
@@ -31,9 +31,14 @@ class Level(Stored):
     usage: Usage = Usage()
 
 
+def to_read(turn: Turn) -> tuple[str, ...]:
+    """The keys of the data that the caller, the router or the model has asked subagents to read."""
+    return (*turn.load("gathered", Gathered).read_all, *(key for played in turn.rounds for key in played.read_all))
+
+
 def first_level(turn: Turn) -> Level:
-    gathered, scope = turn.load("gathered", Gathered), Scope(turn)
-    return _level(turn, 0, scope.admit(swept(scope.data, gathered.sweeps)), Coverage(), Usage(), shrinking=True)
+    scope = Scope(turn)
+    return _level(turn, 0, scope.admit(swept(scope.database.only(to_read(turn)))), Coverage(), Usage(), shrinking=True)
 
 
 def next_level(turn: Turn, level: int) -> Level:
@@ -57,7 +62,7 @@ def next_level(turn: Turn, level: int) -> Level:
 
 
 def findings_of(turn: Turn) -> Level | None:
-    return turn.find("findings", Level) if turn.load("gathered", Gathered).sweeps else None
+    return turn.find("findings", Level) if to_read(turn) else None
 
 
 def subagent_calls(turn: Turn) -> list[Call]:
@@ -79,22 +84,25 @@ def shortfall(last: Level, compiled: Compiled) -> str | None:
     return f"Coverage is partial: {', and '.join(gaps)}." if gaps else None
 
 
-def with_findings(material: Material, last: Level) -> Material:
-    """The findings take the place of the ranked passages and sample rows. Computed figures stay.
+def with_findings(material: Material, last: Level, keys: Sequence[str]) -> Material:
+    """The findings take the place of the ranked passages and rows of what was read. All else stays.
 
     If a share went unread, the ranked passages follow the findings: they are all that is known of it.
     """
-    figures = [p for p in material.slices if any(r.statistic for line in p.lines for r in line.readings)]
-    notes = [note for note in material.notes if not note.startswith("No record")]  # that went by spelling alone
-    ranked: list[Slice] = []
-    if last.coverage.read < last.coverage.shares:
-        found = {line.ref for piece in last.findings for line in piece.lines}
-        for piece in material.slices:
-            if piece not in figures and (lines := tuple(line for line in piece.lines if line.ref not in found)):
-                ranked.append(piece.model_copy(update={"lines": lines}))
-    if last.coverage.read and not (last.findings or ranked):
-        notes.append("What was read of the data holds nothing on this.")
-    return material.model_copy(update={"slices": (*last.findings, *figures, *ranked), "notes": tuple(notes)})
+    found, read = {line.ref for piece in last.findings for line in piece.lines}, set(keys)
+    kept, notes = [], list(material.notes)
+    for piece in material.slices:
+        if piece.kind not in ("text", "rows") or piece.dataset_id not in read:
+            kept.append(piece)
+        elif last.coverage.read < last.coverage.shares or not last.findings:
+            kept += (
+                [rest] if (rest := piece.with_lines(one for one in piece.lines if one.ref not in found)).lines else []
+            )
+    if last.coverage.subagents:
+        notes.append(
+            f"Helpers read {last.coverage.read} of {last.coverage.shares} parts, and quoted {len(found)} places."
+        )
+    return material.model_copy(update={"slices": (*last.findings, *kept), "notes": tuple(notes)})
 
 
 def _level(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 
 from shared.budget.metered import MeteredModel
+from shared.evidence.tools import TOOLS
 from shared.profiles.schema import Profile
 from shared.prompt import sections
 from shared.prompt.material import Material
 from shared.prompt.proxied import Proxied
-from shared.scratchpad.tools import TOOLS
 from shared.sessions.snapshot import Snapshot
 from shared.templates import render
 from shared.types.chat import Tool

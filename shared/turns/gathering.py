@@ -1,93 +1,61 @@
 """Loads what a prompt could hold: slices of data, facts and old messages, with all that is out of date taken out."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import Literal
 
-from shared.language.terms import content_terms
-from shared.memory.fact_lines import asks_for, fact_lines
+from shared.evidence.precedence import find_disagreements
+from shared.evidence.sweep import holds_text
+from shared.memory.fact_lines import fact_lines
 from shared.memory.supersession import Supersession
 from shared.memory.transcript import Transcript
+from shared.prompt.compiler import check_fixed_parts
 from shared.prompt.material import Material, Remembered
-from shared.scratchpad.floor.question import read_question
-from shared.scratchpad.floor.select import find_evidence
-from shared.scratchpad.precedence import find_disagreements
-from shared.scratchpad.router import routed_slices
-from shared.search.vectors import Meanings
+from shared.prompt.selection import fit_slices
 from shared.sessions.snapshot import Snapshot
+from shared.text.clauses import GAP
 from shared.turns.anchoring import anchored
 from shared.turns.frame import frame
 from shared.turns.remembering import Remembering
 from shared.turns.scope import Scope
 from shared.turns.turn import Turn
 from shared.types.base import Stored
-from shared.types.clauses import GAP
-from shared.types.evidence import Line, Sweep
-from shared.types.question import Focus
+from shared.types.evidence import Line, Slice
 from shared.types.turn import LeftOut
 
-_NAMES_LISTED = 12
 _ACTIONS_LISTED = 5
+_FREE_ROOM_SHARE = 0.7  # of what the fixed parts leave; the rest is for facts and the last exchange
+_ROUTED_SHARE = 0.5
 
 
 class Gathered(Stored):
     material: Material
-    sweeps: tuple[Sweep, ...] = ()
-    focus: Focus | None
+    read_all: tuple[str, ...] = ()
+    """The keys of the data that subagents are to read."""
     router: Literal["off", "not_needed", "used", "fell_back"]
 
 
 def gather(turn: Turn) -> Gathered:
-    needs, view, profile = turn.needs, turn.view, turn.named_profile.profile
-    today, scope, meanings = turn.attempt.started_at.date(), Scope(turn), Meanings(turn.runtime.embedder)
-    question = scope.question
-    if needs.exhaustive is not None:
-        question = question.model_copy(update={"exhaustive": needs.exhaustive})
-    found = find_evidence(
-        question,
-        scope.data,
-        synonyms=profile.all_synonyms,
-        meanings=meanings,
-        policy=profile.evidence,
-        vault=turn.vault,
-        focus=view.focus,
-        asked_before=read_question(view.last_question, today) if view.last_question and scope.data else None,
-        familiar=frozenset(content_terms(view.subject or "")),
-        fresh=frozenset(ref.name for ref in needs.changes.data),
-        known=any(asks_for(question, fact) for fact in scope.facts),
-    )
-    routed = list(routed_slices(scope.data, needs.queries))
-    slices = scope.admit([*found.slices, *routed] if found.sure else [*routed, *found.slices])
-    slices += scope.admit(needs.proxied.results) if needs.proxied else []
-    conflicts = find_disagreements(slices)
-
+    needs, view, profile, scope = turn.needs, turn.view, turn.named_profile.profile, Scope(turn)
     remembering = Remembering(turn, Transcript(turn.vault, view.transcript), scope)
     base = frame(
         profile,
         turn.model,
         view,
         needs.message,
-        today,
+        turn.attempt.started_at.date(),
         has_data=bool(view.data or needs.shared_data),
         tools=turn.runtime.tool_definitions(turn.named_profile),
         proxied=needs.proxied,
     )
-    notes = [] if routed else list(found.notes)
-    notes += [f"The sources disagree ({' against '.join(one.values)}). Say so." for one in conflicts[:3]]
-    if base.tools and scope.data and not needs.proxied and not found.sure:
-        names = [ref.name for ref in scope.data.values()]
-        more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-        notes.append(f"Stored data: {', '.join(names[-_NAMES_LISTED:])}{more}.")
+    slices = _evidence(turn, scope, base, remembering) if scope.database.items else []
+    slices += scope.admit(needs.proxied.results) if needs.proxied else []
+    conflicts = find_disagreements(slices)
     update = {
-        "facts": (*_action_lines(view), *fact_lines(view.state, view.subject, question, scope.brought_back)),
+        "facts": (*_action_lines(view), *fact_lines(view.state, view.subject, scope.question, scope.brought_back)),
         "slices": tuple(slices),
-        # Once the data has answered, older turns would only put rival values beside it.
-        "exchanges": tuple(
-            islice(remembering.exchanges(base.recent_tokens), 1 if found.sure and not needs.proxied else None)
-        ),
-        "recalled": tuple(remembering.recalled(meanings, answered=found.sure)),
-        "notes": tuple(notes),
-        "about": found.about,
+        "exchanges": tuple(remembering.exchanges(base.recent_tokens)),
+        "recalled": tuple(remembering.recalled(scope.meanings)),
+        "notes": tuple(f"The sources disagree ({' against '.join(one.values)}). Say so." for one in conflicts[:3]),
         "conflicts": tuple(conflicts),
     }
     removed = (
@@ -96,12 +64,31 @@ def gather(turn: Turn) -> Gathered:
         LeftOut(what="evidence", count=scope.rulings.removed, reason="overruled"),
     )
     material = base.model_copy(update=update | {"left_out": tuple(item for item in removed if item.count)})
+    texts = [ref.key for dataset, ref in scope.database.items.items() if holds_text(dataset)]
+    whole = {piece.dataset_id for piece in slices if piece.is_whole}
+    wanted = (texts if needs.exhaustive else needs.read_all) if may_delegate(turn) else ()
     return Gathered(
         material=anchored(material, turn, scope),
-        sweeps=tuple(found.sweeps) if profile.subagents.enabled else (),
-        focus=found.focus or (None if found.notes else view.focus),
-        router=needs.router if needs.router != "asked" else "used" if routed else "fell_back",
+        read_all=tuple(key for key in dict.fromkeys(wanted) if key not in whole),
+        router=needs.router if needs.router != "asked" else "used" if needs.routed or needs.read_all else "fell_back",
     )
+
+
+def may_delegate(turn: Turn) -> bool:
+    return turn.named_profile.profile.subagents.enabled and turn.needs.exhaustive is not False
+
+
+def _evidence(turn: Turn, scope: Scope, base: Material, remembering: Remembering) -> list[Slice]:
+    model = turn.model
+    free = check_fixed_parts(base, model.budget, model.model.tokenizer)
+    limit = min(model.budget.room_tokens // 2, int(_FREE_ROOM_SHARE * free))
+    routed = fit_slices(turn.needs.routed, int(_ROUTED_SHARE * limit), model.count, base.today)
+    found = scope.admit([*routed, *scope.search(scope.database, remembering.questions()).evidence(limit)])
+    # A figure over rows that were just cut would put their values back.
+    edited = {
+        piece.dataset_id for piece in found if piece.kind == "whole" and any(GAP in one.plain for one in piece.lines)
+    }
+    return [piece for piece in found if piece.kind not in ("digest", "rows") or piece.dataset_id not in edited]
 
 
 def with_current_facts(material: Material, turn: Turn) -> Material:

@@ -4,25 +4,29 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from shared.budget.metered import MeteredModel
+from shared.data.catalog import DataRef
+from shared.data.database import Database
+from shared.data.storing import Upload, store
+from shared.evidence.select import Search
+from shared.evidence.sweep import holds_text
 from shared.memory.entries import Entry
 from shared.memory.extraction import Extraction, Extractor
 from shared.profiles.schema import Profile
 from shared.prompt.compiler import check_fixed_parts
-from shared.scratchpad.catalog import DataRef
-from shared.scratchpad.dataset import open_dataset
-from shared.scratchpad.router import route
-from shared.scratchpad.storing import Upload, store
+from shared.search.vectors import Meanings
 from shared.sessions.journal import left_by_failed_attempts
 from shared.sessions.requested import requested_changes
 from shared.sessions.snapshot import Snapshot
 from shared.sessions.subjects import lasting_state, news, subject_address
+from shared.text.question import read_question
 from shared.turns.frame import check_rules_fit, frame
 from shared.turns.resuming import resume
+from shared.turns.routing import Routed, route
+from shared.turns.scope import cost_of
 from shared.turns.turn import Needs, ProxiedRequest, Turn
 from shared.turns.uploads import shared_data
 from shared.types.chat import Call
 from shared.types.problem import Problem
-from shared.types.query import DataQuery
 from shared.types.turn import TurnRequest
 
 _MESSAGE_SHARE = 0.7  # of the room that the fixed parts leave; the rest is kept for evidence and facts
@@ -75,7 +79,7 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
         name = f"message {attempt.turn}"
         sent[name], message = message, _ends(message, name, model, _END_SHARE * room)
         notes.append(f"The message was too long for the prompt, and is stored whole as the data {name!r}.")
-    changes = changes.model_copy(update={"data": tuple(_store(turn, sent, view, profile, model))})
+    changes = changes.model_copy(update={"data": tuple(_store(turn, sent, request.tables, view, profile, model))})
 
     if any(tool.side_effects for tool in runtime.tools(named).values()):
         changes = changes.model_copy(update={"actions": tuple(left_by_failed_attempts(turn.vault, attempt))})
@@ -97,35 +101,34 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
     if base.paused:
         notes.append(f"The calls that turn {base.paused.attempt.turn} was waiting on are dropped.")
 
-    extraction, queries, routing = Extraction(backlog=base.unextracted), list[DataQuery](), None
-    router = runtime.router_model(profile)
-    refs = {ref.name: ref for ref in (*shared, *changes.apply(base).data_of(subject).values())}.values()
-    if router:
-        router = router.under(calibrated.ceiling_tokens)
-        data = {
-            dataset: ref
-            for ref in refs
-            if ref.is_current(attempt.started_at) and (dataset := open_dataset(turn.vault, ref)).tables
-        }
+    extraction, routed, data = Extraction(backlog=base.unextracted), Routed(), False
+    if router := runtime.router_model(profile):
+        router, today = router.under(calibrated.ceiling_tokens), attempt.started_at.date()
+        refs = [ref for ref in changes.apply(base).visible(shared, subject) if ref.is_current(attempt.started_at)]
+        database = Database.open(turn.vault, refs, runtime.embedder)
+        whole_tokens = min(profile.evidence.whole_tokens, model.budget.room_tokens // 2)
+        data = any(one.tables or (holds_text(one) and ref.tokens > whole_tokens) for one, ref in database.items.items())
+        search = Search(database, read_question(message, today), profile, Meanings(None), cost_of(router, today))
         said = Entry(turn=attempt.turn, role="user", text=message, at=attempt.started_at, subject=subject)
         with ThreadPoolExecutor(1) as pool:  # neither call waits for the other
-            routed = pool.submit(route, router, data, message, view.last_question, said.at.date()) if data else None
+            routing = pool.submit(route, router, search, view.last_question, today) if data else None
             if profile.memory.extract and not (proxied and proxied.rounds):  # it was read with the first round
                 extractor = Extractor(router, profile.memory.facts, view.state.facts_of(subject))
                 extraction = extractor.catch_up(said, base.unextracted)
-            queries, routing = routed.result() if routed else ([], None)
+            routed = routing.result() if routing else routed
 
     changes = changes.model_copy(
         update={"facts": (*heard, *own_facts, *extraction.facts), "tasks": (*changes.tasks, *extraction.tasks)}
     )
-    calls: list[Call] = [*extraction.calls, *([routing] if routing else [])]
+    calls: list[Call] = [*extraction.calls, *routed.calls]
     return Needs(
         message=message,
         changes=changes,
         calibrated=calibrated,
         heard=len(heard),
         shared_data=shared,
-        queries=tuple(queries),
+        routed=tuple(routed.slices),
+        read_all=tuple(routed.sweeps),
         router="off" if not router else "asked" if data else "not_needed",
         extraction="off" if not (router and profile.memory.extract) else "failed" if extraction.failed else "ran",
         unextracted=extraction.backlog,
@@ -138,7 +141,7 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
 
 
 def _store(
-    turn: Turn, sent: dict[str, object], view: Snapshot, profile: Profile, model: MeteredModel
+    turn: Turn, sent: dict[str, object], tables: dict[str, str], view: Snapshot, profile: Profile, model: MeteredModel
 ) -> Iterator[DataRef]:
     for number, (name, value) in enumerate(sent.items()):
         try:
@@ -146,7 +149,7 @@ def _store(
             yield store(
                 turn.vault,
                 turn.attempt.key(f"data-{number}"),
-                Upload.inline(name, value, profile.read, view.subject),
+                Upload.inline(name, value, profile.read, view.subject)._replace(table=tables.get(name)),
                 view.data_of(view.subject).get(name),
                 embedder=turn.runtime.embedder,
                 tokenizer=model.model.tokenizer,

@@ -6,9 +6,9 @@ from dataclasses import replace
 from shared.health.observation import Observation, ToolUse
 from shared.health.transcripts import turns_of
 from shared.health.wording import CHANGE, LOOKING_BACK, plain, sentences_of
-from shared.language.terms import terms
 from shared.memory.old_values import OldValues
 from shared.prompt.material import Compiled
+from shared.text.terms import terms
 from shared.turns.steps import Step
 from shared.turns.turn import Turn
 from shared.types.chat import Message
@@ -87,5 +87,5 @@ def _outdated(turn: Turn, answer: str, compiled: Compiled) -> Iterator[tuple[int
             continue
         for old in values.stated_in(sentence):
             keyed = old.key and old.key.issubset(terms(sentence))
-            if keyed and not any(old in values.stated_in(line.text) for line in compiled.sources):
+            if keyed and not any(old in values.stated_in(line.plain) for line in compiled.sources):
                 yield old.facts[-1].ended_turn or turn.attempt.turn, sentence

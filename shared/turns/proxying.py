@@ -6,27 +6,29 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import accumulate
 
+from shared.data.catalog import DataRef
+from shared.data.database import Database
+from shared.data.storing import Upload, store
+from shared.evidence.select import Search
 from shared.health.transcripts import unwatched
 from shared.memory import transcript
 from shared.memory.entries import Entry
 from shared.profiles.loader import NamedProfile
-from shared.prompt import sections
 from shared.prompt.compiler import check_fixed_parts
 from shared.prompt.material import SUPERSEDED, Round
 from shared.prompt.proxied import Proxied
-from shared.prompt.selection import fit_slices
+from shared.prompt.slices import evidence
 from shared.proxy.conversation import Conversation, Exchange, exchanges
 from shared.proxy.resending import Overlap, mark, overlap
 from shared.runtime import Runtime
-from shared.scratchpad.catalog import DataRef
-from shared.scratchpad.dataset import open_dataset
-from shared.scratchpad.overview import digest_slice
-from shared.scratchpad.storing import Upload, store
+from shared.search.vectors import Meanings
 from shared.sessions.document import Address
 from shared.sessions.snapshot import Changes, ChatMark, Snapshot
 from shared.sessions.subject_marks import imports_stem
+from shared.text.question import read_question
 from shared.turns.frame import frame
 from shared.turns.receipts import MESSAGE_FRAME_TOKENS
+from shared.turns.scope import cost_of
 from shared.turns.tool_results import canonical, result_name
 from shared.turns.turn import ProxiedRequest
 from shared.types.chat import Message, ToolCall
@@ -93,7 +95,7 @@ class Proxy:
             name = _name(call)
             if name not in seen and text.strip():
                 seen.add(name)
-                # What will not be shown whole goes to the scratchpad, where a question can still reach it.
+                # What will not be shown whole is stored as data, where a question can still reach it.
                 if (tokens := model.count(text)) <= min(
                     left, profile.evidence.whole_tokens
                 ) or tokens < _CALL_FRAME_TOKENS:
@@ -113,13 +115,9 @@ class Proxy:
             elif self._model.count(text) <= limit_tokens:
                 shown.append(_whole(name, text))
             else:
-                ref = self._keep(name, text)
-                digest = digest_slice(
-                    open_dataset(self._runtime.ledger.vault, ref), ref, self._named.profile.evidence.digest_tokens
-                )
-                pieces = fit_slices([digest], limit_tokens // 2, self._model.count, self._now.date())
+                pieces = self._map_of(self._keep(name, text), limit_tokens // 2)
                 shown += pieces
-                blocks = (sections.evidence(piece, piece.lines, self._now.date()) for piece in pieces)
+                blocks = (evidence(piece, self._now.date()) for piece in pieces)
                 text = "\n".join(
                     [*blocks, "[Too large to show. The parts that bear on the request are given above it.]"]
                 )
@@ -128,6 +126,12 @@ class Proxy:
         seen.update(_name(call) for call in calls)
         asking = Message(role="assistant", content=exchange.text, tool_calls=tuple(calls))
         return Round(messages=(asking, *replies), slices=tuple(shown))
+
+    def _map_of(self, ref: DataRef, limit_tokens: int) -> list[Slice]:
+        profile, today = self._named.profile, self._now.date()
+        database = Database.open(self._runtime.ledger.vault, [ref], None)
+        search = Search(database, read_question("", today), profile, Meanings(None), cost_of(self._model, today))
+        return search.map(min(limit_tokens, profile.evidence.digest_tokens))
 
     def _keep(self, name: str, text: str) -> DataRef:
         subject = self._base.subject

@@ -19,13 +19,13 @@ def receipt(turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: He
     helpers = [*needs.calls, *(call for played in turn.rounds for call in played.calls)]
     every = [*(call.reply for call in helpers), *replies]
     fixed = sum(compiled.sections.get(name, 0) for name in ("instructions", "rules", "facts", "question"))
-    notes = list(needs.notes)
+    notes = [*needs.notes, *compiled.caveats]
     if replies and replies[-1].cut:
         notes.append("The answer stops short: it reached `models.max_output_tokens`.")
     findings = findings_of(turn)
     if gap := findings and shortfall(findings, compiled):
         notes.append(gap)
-    if gathered.sweeps and not findings:
+    if gathered.read_all and not findings:
         notes.append("A turn would have subagents read the data, and their findings would replace this evidence.")
     if needs.calibrated.ceiling_tokens == budget.ceiling_tokens:
         notes.append("The ceiling comes from this model's calibration.")
@@ -52,6 +52,8 @@ def receipt(turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: He
         refused_facts=needs.refused,
         notes=tuple(notes),
         actions=tuple(one for one in turn.view.actions if one.turn == turn.attempt.turn),
+        coverage=compiled.coverage,
+        statements=compiled.statements,
         subagents=findings.coverage if findings and findings.coverage.subagents else None,
         partial=bool(gap),
         health=health,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from shared.memory.past import looks_back
 from shared.memory.transcript import Transcript
 from shared.prompt.material import Remembered
 from shared.search.vectors import Meanings
+from shared.text.question import Question, read_question
 from shared.turns.scope import Scope
 from shared.turns.turn import Turn
 
@@ -18,6 +20,7 @@ _COLD = timedelta(days=1)
 _CHARS_PER_TOKEN = 5  # generous: the compiler counts, and this only bounds what it is handed
 _STATEMENT_SHARE = 0.25
 _SHORTEST_CHARS = 25
+_FOLLOWED, _LOOKS_BACK = 3, 20
 
 
 class Remembering:
@@ -32,7 +35,7 @@ class Remembering:
     def exchanges(self, recent_tokens: int) -> Iterator[tuple[Remembered, ...]]:
         """The buffer, newest first. Another day's talk is recalled like any other, unless the question leans on it."""
         question, now = self._scope.question, self._turn.attempt.started_at
-        leans = question.continues or sum(word.strong for word in question.words) < 2
+        leans = len(question.telling) < 2
         room, latest = recent_tokens * _CHARS_PER_TOKEN, True
         for numbers in self._buffer():
             entries = [self._transcript[number] for number in numbers]
@@ -51,13 +54,19 @@ class Remembering:
                 return
             latest = False
 
-    def recalled(self, meanings: Meanings, *, answered: bool) -> Iterator[Remembered]:
-        """`answered` says that the data has answered the question."""
+    def questions(self) -> list[Question]:
+        """The user's last few messages, the newest first, for a follow-up to go on from."""
+        numbers = np.flatnonzero(self._visible[-_LOOKS_BACK:]) + max(len(self._visible) - _LOOKS_BACK, 0)
+        said = (self._transcript[number] for number in numbers[::-1].tolist())
+        asked = (entry for entry in said if entry.role == "user" and not entry.part)
+        return [read_question(entry.text, entry.at.date()) for entry in islice(asked, _FOLLOWED)]
+
+    def recalled(self, meanings: Meanings) -> Iterator[Remembered]:
         question = self._scope.question
         room = min(self._limits.recall_tokens, self._turn.model.budget.room_tokens) * _CHARS_PER_TOKEN
         room = room if question.asks else int(_STATEMENT_SHARE * room)
         seen = {question.text}
-        for number in self._ranked(meanings, answered) if room and self._visible.any() else ():
+        for number in self._ranked(meanings) if room and self._visible.any() else ():
             shown = None if self._transcript[number].text in seen else self._current(number, dated=True)
             if shown and shown.entry.text not in seen:
                 seen.add(shown.entry.text)
@@ -68,15 +77,11 @@ class Remembering:
             if room < 0:
                 return
 
-    def _ranked(self, meanings: Meanings, answered: bool) -> Sequence[int]:
-        if answered and not (recall.told(self._transcript) & self._visible).any():
-            return []  # nothing could be recalled, so the question need not be embedded
+    def _ranked(self, meanings: Meanings) -> Sequence[int]:
         question, synonyms = self._scope.question, self._turn.named_profile.profile.all_synonyms
         matches = match(question, self._transcript, self._visible, synonyms, meanings)
         if matches is None:
             return []
-        if answered:
-            return recall.beside_data(matches, self._transcript)
         if question.asks:
             return recall.for_a_question(matches, self._transcript, self._visible)
         return recall.for_a_statement(matches, self._transcript)

@@ -6,7 +6,7 @@ from shared.grounding.check import check_answer
 from shared.prompt.compiler import as_sent, compile_prompt
 from shared.prompt.material import SUPERSEDED, Compiled
 from shared.templates import render
-from shared.turns.delegating import findings_of, subagent_calls, with_findings
+from shared.turns.delegating import findings_of, subagent_calls, to_read, with_findings
 from shared.turns.gathering import Gathered, with_current_facts
 from shared.turns.turn import MAX_STEPS, Played, Turn
 from shared.types.base import Stored
@@ -35,13 +35,13 @@ def compile_step(turn: Turn, step: int) -> Compiled:
     # Evidence was gathered before the tools ran. What they have since replaced or changed must go.
     current = {ref.key for ref in turn.view.data if ref.is_current(turn.now)}
     current |= {ref.key for ref in turn.needs.shared_data}
-    material = material.model_copy(
-        update={"slices": tuple(p for p in material.slices if current.issuperset(p.dataset_ids))}
-    )
+    slices = tuple(piece for piece in material.slices if current.issuperset(piece.dataset_ids))
+    visible = tuple(ref.key for ref in turn.data if ref.key in current)
+    material = material.model_copy(update={"slices": slices, "data_keys": visible})
     if any(played.changes.facts for played in turn.rounds):
         material = with_current_facts(material, turn)
     if findings := findings_of(turn):
-        material = with_findings(material, findings)
+        material = with_findings(material, findings, to_read(turn))
     if step == MAX_STEPS - 1:  # the last step must answer
         material = material.model_copy(update={"tools": ()})
     rounds = [_as_of_now(played, current, {ref.key for ref in turn.view.data}) for played in turn.rounds]
@@ -52,10 +52,10 @@ def _as_of_now(played: Played, current: set[str], held: set[str]) -> Played:
     """A result that was replaced goes. One that only expired stays, as the work may rest on it, but is no source."""
 
     def dated(message: Message) -> Message:
-        key = played.read_from.get(message.tool_call_id or "")
-        if key is None or key in current:
+        gone = set(played.read_from.get(message.tool_call_id or "", "").split()) - current
+        if not gone:
             return message
-        return message.model_copy(update={"content": f"{message.content}\n{_EXPIRED}" if key in held else SUPERSEDED})
+        return message.model_copy(update={"content": f"{message.content}\n{_EXPIRED}" if gone <= held else SUPERSEDED})
 
     slices = tuple(piece for piece in played.slices if current.issuperset(piece.dataset_ids))
     return played.model_copy(update={"messages": tuple(map(dated, played.messages)), "slices": slices})

@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
+from shared.evidence.tools import TOOLS, ReadAll, run_tool
 from shared.prompt import sections
 from shared.prompt.compiler import compile_prompt
 from shared.prompt.material import Material, Round
 from shared.prompt.selection import fit_slices
-from shared.scratchpad.tools import TOOLS, run_tool
+from shared.prompt.slices import evidence
 from shared.subagents.findings import SCHEMA, locate
 from shared.subagents.shares import Share, divide
 from shared.templates import render
@@ -110,7 +111,7 @@ class Subagent:
             if isinstance(result, Slice):
                 pieces = fit_slices(Scope(self._turn).admit([result]), limit_tokens, model.count, today)
                 shown += pieces
-                result = "\n".join(sections.evidence(piece, piece.lines, today) for piece in pieces)
+                result = "\n".join(evidence(piece, today) for piece in pieces)
             messages.append(Message(role="tool", content=result or "Nothing fits.", tool_call_id=call.id))
         return Round(messages=tuple(messages), slices=tuple(shown))
 
@@ -128,6 +129,6 @@ class Subagent:
             whole = Slice(source=call.name, ref=call.name, heading=heading, lines=(line,))
             parts = divide([whole], limit_tokens, count)
             return parts[0].slices[0].model_copy(update={"more": len(parts) - 1})
-        own = {piece.dataset_id for piece in self.share.slices}
-        data = {dataset: ref for dataset, ref in Scope(turn).data.items() if ref.key in own}
-        return run_tool(call, data, turn.vault, count, limit_tokens)
+        own = Scope(turn).database.only(key for piece in self.share.slices for key in piece.dataset_ids)
+        found = run_tool(call, own, turn.needs.message, count, limit_tokens)
+        return "Error: you are reading your part already." if isinstance(found, ReadAll) else found

@@ -4,17 +4,20 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
 
+from shared.data.catalog import DataRef
+from shared.data.storing import Upload
+from shared.evidence.tools import TOOLS, ReadAll, run_tool
 from shared.prompt import sections
 from shared.prompt.material import Compiled
 from shared.prompt.selection import fit_slices
-from shared.scratchpad.catalog import DataRef
-from shared.scratchpad.storing import Upload
-from shared.scratchpad.tools import TOOLS, run_tool
+from shared.prompt.slices import evidence
 from shared.sessions.snapshot import Changes
 from shared.templates import render
 from shared.tools.toolbox import ProfileTool, ToolFailed, ToolRefused
 from shared.turns import tool_results
+from shared.turns.delegating import to_read
 from shared.turns.effects import Effects
+from shared.turns.gathering import may_delegate
 from shared.turns.scope import Scope
 from shared.turns.steps import Step
 from shared.turns.turn import Played, Turn
@@ -26,6 +29,8 @@ from shared.types.problem import Problem
 _RESULTS_SHARE = 0.4
 _MAX_CALLS = 8
 _FRAME_TOKENS = 60
+_NOTHING_SHOWN = "The result is not shown: it is superseded, or too large. Ask for less."
+_READING = "Helpers have read it. What they quoted is in the evidence above."
 _OVERTAKEN = (
     "Not run. This turn has made the same call already, and other changes came after it. "
     "If it must be made again, tell the user that it takes a new request."
@@ -60,6 +65,7 @@ class ToolStep:
         self._approvals = {one.id: one for one in turn.needs.approvals}
         self._stored: dict[str, DataRef] = {}
         self._restated: list[str] = []
+        self._read_all: list[str] = []
         self._changed_at: datetime | None = None
 
     def run(self) -> Played:
@@ -78,15 +84,14 @@ class ToolStep:
         read_from: dict[str, str] = {}
         for call, result in zip(self._calls, results, strict=True):
             if result is None:
-                found = run_tool(call, scope.data, self._turn.vault, self._turn.model.count, self._limit_tokens)
-                result = found if isinstance(found, str) else [found]
+                result = self._look(call, scope)
             if not isinstance(result, str):
                 pieces = fit_slices(scope.admit(result), self._limit_tokens, self._turn.model.count, self._today)
                 shown += pieces
-                if pieces and (key := pieces[0].dataset_id):
-                    read_from[call.id] = key
-                result = "\n".join(sections.evidence(piece, piece.lines, self._today) for piece in pieces)
-            messages.append(Message(role="tool", content=result or "Nothing in it is current.", tool_call_id=call.id))
+                if keys := [key for piece in pieces for key in piece.dataset_ids]:
+                    read_from[call.id] = " ".join(dict.fromkeys(keys))
+                result = "\n".join(evidence(piece, self._today) for piece in pieces)
+            messages.append(Message(role="tool", content=result or _NOTHING_SHOWN, tool_call_id=call.id))
         if surplus := len(self._reply.tool_calls) - len(self._calls):
             note = f"[A step takes {_MAX_CALLS} calls. Your last {surplus} were not run: make them again.]"
             messages.append(Message(role="user", content=note))
@@ -100,14 +105,26 @@ class ToolStep:
             changes=changes.model_copy(update={"facts": tuple(extraction.facts)}),
             calls=tuple(extraction.calls),
             read_from=read_from,
+            read_all=tuple(self._read_all),
         )
 
     @property
     def _today(self) -> date:
         return self._turn.attempt.started_at.date()
 
+    def _look(self, call: ToolCall, scope: Scope) -> Result:
+        """Runs `query` or `read`."""
+        turn = self._turn
+        found = run_tool(call, scope.database, turn.needs.message, turn.model.count, self._limit_tokens)
+        if not isinstance(found, ReadAll):
+            return sections.inert(found) if isinstance(found, str) else [found]
+        if to_read(turn) or not may_delegate(turn):
+            return "Error: no more helpers can read in this turn. Use find or offset."
+        self._read_all += found.keys
+        return _READING
+
     def _judge(self, call: ToolCall) -> _Accepted | str | None:
-        """None for a scratchpad tool. A sentence for a call that will not run."""
+        """None for `query` and `read`. A sentence for a call that will not run."""
         tools = self._turn.runtime.tools(self._turn.named_profile)
         if any(call.name == tool.name for tool in TOOLS):
             return None
@@ -136,7 +153,7 @@ class ToolStep:
         return PendingCall(**named, needs="approval", reason=doubt) if tool.needs_approval or doubt else None
 
     def _held(self, accepted: _Accepted) -> DataRef | None:
-        """A read that was made before, and has not expired, is served from the scratchpad."""
+        """A read that was made before, and has not expired, is served from what is stored."""
         name, view = tool_results.result_name(accepted.call.name, accepted.canonical), self._turn.view
         held = self._stored.get(name) or view.data_of(view.subject).get(name)
         moments = filter(None, [self._changed_at, *(one.at for one in self._effects.taken)])

@@ -1,23 +1,22 @@
-"""Puts a tool's result into the scratchpad, and picks what the model sees of it."""
+"""Stores a tool's result, and picks what the model sees of it."""
 
 import json
 from datetime import timedelta
 from typing import Any
 
+from shared.data.catalog import DataRef
+from shared.data.storing import Upload, store
 from shared.memory.entries import Entry
 from shared.memory.extraction import Extraction, Extractor
-from shared.scratchpad.catalog import DataRef
-from shared.scratchpad.dataset import open_dataset
-from shared.scratchpad.floor.question import read_question
-from shared.scratchpad.floor.select import find_evidence
-from shared.scratchpad.overview import digest_slice
-from shared.scratchpad.storing import Upload, store
-from shared.search.vectors import Meanings
+from shared.sessions.snapshot import Changes
+from shared.turns.scope import Scope
 from shared.turns.turn import Turn
-from shared.types.evidence import Line, Slice
+from shared.types.evidence import Slice
 from shared.types.ids import digest, fact_name, new_token
 from shared.types.limits import MAX_ID_CHARS
 from shared.types.problem import Problem
+
+_FEW_LINES = 10
 
 
 def canonical(arguments: object) -> str:
@@ -65,27 +64,19 @@ def keep(turn: Turn, sent: Upload, *, max_age_s: float | None, partial: bool = F
 
 
 def shown_of(turn: Turn, ref: DataRef, limit_tokens: int) -> list[Slice]:
-    """A small result as it came. Of a large one, what the question needs and a digest of the rest."""
-    profile, dataset = turn.named_profile.profile, open_dataset(turn.vault, ref)
-    if ref.tokens <= min(profile.evidence.whole_tokens, limit_tokens):
-        text = turn.vault.read(ref.raw_key).decode(ref.encoding or "utf-8-sig").strip()
-        if turn.model.count(text) <= limit_tokens:
-            return [ref.slice([Line(text=text or "(empty)", ref=ref.name)], prose=True)]
-    found = find_evidence(
-        read_question(turn.needs.message, turn.attempt.started_at.date()).model_copy(update={"asks": False}),
-        {dataset: ref},
-        synonyms=profile.all_synonyms,
-        meanings=Meanings(turn.runtime.embedder),
-        policy=profile.evidence,
-    )
-    return [*found.slices, *([] if found.sure else [digest_slice(dataset, ref, profile.evidence.digest_tokens)])]
+    """A small result as it came. Of a large one, its map and what matches the question."""
+    scope = Scope(turn.after(Changes(data=(ref,))))
+    found = scope.search(scope.database.only([ref.key])).evidence(limit_tokens)
+    # A record or two need no figures, and a model that wants to query them is told their table's name by its error.
+    small = [piece for piece in found if piece.is_whole and len(piece.lines) <= _FEW_LINES]
+    return small or found
 
 
 def facts_in(turn: Turn, pieces: list[Slice]) -> Extraction:
     """Only the keys that the profile watches, so that a result cannot fill the state with whatever it likes."""
     memory, attempt = turn.named_profile.profile.memory, turn.attempt
     router = turn.runtime.router_model(turn.named_profile.profile)
-    text = "\n".join(line.text for piece in pieces for line in piece.lines)
+    text = "\n".join(line.plain for piece in pieces if piece.kind != "map" for line in piece.lines)
     if not (router and memory.extract and memory.facts and text):
         return Extraction()
     entry = Entry(turn=attempt.turn, role="tool", text=text, at=attempt.started_at, subject=turn.view.subject)

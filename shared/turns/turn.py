@@ -7,19 +7,19 @@ from typing import Literal
 
 from shared.budget.metered import MeteredModel
 from shared.calibration.record import Limits
+from shared.data.catalog import DataRef
 from shared.memory.entries import Entry
 from shared.profiles.loader import NamedProfile
 from shared.prompt.material import Round
 from shared.prompt.proxied import Proxied
 from shared.runtime import Runtime
-from shared.scratchpad.catalog import DataRef
 from shared.sessions.document import Attempt
 from shared.sessions.snapshot import Changes, Snapshot
 from shared.stores.vault import Vault
 from shared.types.actions import Approval, PendingCall, ToolResult
 from shared.types.base import Stored
 from shared.types.chat import Call
-from shared.types.query import DataQuery
+from shared.types.evidence import Slice
 from shared.types.turn import RefusedFact, TurnRequest
 
 MAX_STEPS = 12
@@ -42,7 +42,10 @@ class Needs(Stored):
     heard: int = 0
     """How many of the first facts among the changes came from the subject's other sessions."""
     shared_data: tuple[DataRef, ...] = ()
-    queries: tuple[DataQuery, ...] = ()
+    routed: tuple[Slice, ...] = ()
+    """The results of the router's statements."""
+    read_all: tuple[str, ...] = ()
+    """The keys of the data that the router wants subagents to read."""
     router: Literal["off", "not_needed", "asked"] = "off"
     extraction: Literal["off", "ran", "failed"] = "off"
     unextracted: tuple[Entry, ...] = ()
@@ -66,7 +69,9 @@ class Played(Round):
     calls: tuple[Call, ...] = ()
     pending: tuple[PendingCall, ...] = ()
     read_from: dict[str, str] = {}
-    """By call id, the key of the data that its result shows."""
+    """By call id, the keys of the data that its result shows, with spaces between them."""
+    read_all: tuple[str, ...] = ()
+    """The keys of the data that the model wants subagents to read."""
 
 
 class Turn:
@@ -130,6 +135,11 @@ class Turn:
         model = model.under(self.needs.calibrated.ceiling_tokens)
         wanted = self.needs.proxied and self.needs.proxied.max_output_tokens
         return replace(model, max_output_tokens=wanted) if wanted else model
+
+    @property
+    def data(self) -> list[DataRef]:
+        """All that the turn may see, some of which may have expired."""
+        return self.view.visible(self.needs.shared_data, self.view.subject)
 
     @property
     def observes(self) -> bool:

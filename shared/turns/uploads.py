@@ -2,10 +2,10 @@
 
 import mimetypes
 
+from shared.data.catalog import DataRef
+from shared.data.storing import Upload, store
 from shared.profiles.loader import NamedProfile
 from shared.runtime import Runtime
-from shared.scratchpad.catalog import DataRef
-from shared.scratchpad.storing import Upload, store
 from shared.sessions.document import Address, library_address
 from shared.sessions.snapshot import Changes
 from shared.sessions.subject_marks import mark_subject

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 from shared.types.problem import Problem
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Value(BaseModel):
@@ -27,10 +27,12 @@ class Stored(Value):
     @field_validator("format")
     @classmethod
     def _is_readable(cls, found: int) -> int:
-        return check_format(found)
+        """What an earlier release stored is read as this format, and written as it."""
+        check_format(found)
+        return FORMAT
 
 
-def check_format(found: int) -> int:
+def check_format(found: int) -> None:
     if found > FORMAT:
         raise Problem(
             500,
@@ -38,4 +40,3 @@ def check_format(found: int) -> int:
             f"This was stored in format {found}, and this release reads up to format {FORMAT}.",
             "Upgrade Clearhead to the release that wrote it.",
         )
-    return found

@@ -1,4 +1,4 @@
-"""The typed query: the only way that a caller or a model asks for rows."""
+"""The two ways to ask for rows: the typed query, and SQL."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,6 +8,8 @@ from shared.types.base import Input, Value
 
 Scalar = str | bool | int | float | None
 MAX_PAGE_ROWS = 1000
+MAX_SQL_ROWS = 10_000
+MAX_SQL_CHARS = 20_000
 
 
 class Condition(Input):
@@ -47,7 +49,11 @@ class Page(Value):
     notes: list[str] = Field([], description="Anything that qualifies the figures, such as cells that were left out.")
 
 
-class DataQuery(Query):
-    """A model's query, which must also say which data it means."""
+class Sql(Input):
+    sql: str = Field(pattern=r"^[^\x00]*$", min_length=1, max_length=MAX_SQL_CHARS, description="One DuckDB SELECT.")
 
-    data: str | None = None
+
+class SqlResult(Value):
+    columns: list[str]
+    rows: list[list[Any]]
+    notes: list[str] = Field([], description="Anything that qualifies the result, such as units that it mixes.")

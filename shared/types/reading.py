@@ -3,6 +3,7 @@
 from typing import Literal
 
 from shared.types.base import Input
+from shared.types.ids import digest
 
 
 class ReadOptions(Input):
@@ -11,3 +12,6 @@ class ReadOptions(Input):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
+
+    def digest_with(self, content: bytes, media_type: str) -> str:
+        return digest(content, media_type, self.model_dump_json())

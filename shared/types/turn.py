@@ -47,7 +47,10 @@ class StateRequest(Input):
 class TurnRequest(StateRequest):
     message: str = Field("", description="May be left out when a waiting turn is resumed.")
     data: dict[Name, Any] = Field({}, max_length=100, description="JSON or text to store, by name.")
-    exhaustive: bool | None = Field(None, description="Whether to read text whole. Left out, the wording decides.")
+    tables: dict[Name, Name] = Field({}, description="For a name in `data`, the table that it is a batch of.")
+    exhaustive: bool | None = Field(
+        None, description="Whether subagents read all of a long text. Left out, the router or the model may ask."
+    )
     tool_results: list[ToolResult] = Field([], description="Resumes a turn whose status was `needs_tool`.")
     approvals: list[Approval] = Field([], description="Resumes a turn whose status was `needs_approval`.")
 
@@ -59,6 +62,8 @@ class TurnRequest(StateRequest):
     def _says_something(self) -> Self:
         if not self.message and not self.resumes:
             raise ValueError("give a `message`, or else `tool_results` or `approvals`")
+        if unsent := self.tables.keys() - self.data.keys():
+            raise ValueError(f"`tables` names {min(unsent)!r}, which is not in `data`")
         return self
 
 
@@ -119,6 +124,10 @@ class Receipt(Value):
     extraction: Literal["off", "ran", "failed"]
     refused_facts: tuple[RefusedFact, ...]
     notes: tuple[str, ...]
+    coverage: Literal["whole", "partial"] | None = Field(
+        None, description="Whether all the data that the turn may see is in the prompt. Null with no data."
+    )
+    statements: tuple[str, ...] = Field((), description="The SQL whose results are in the prompt.")
     subagents: Coverage | None = None
     partial: bool = Field(False, description="Not all that the question needs was read, or not all findings fitted.")
     actions: tuple[Action, ...] = Field((), description="The side effects of this turn.")

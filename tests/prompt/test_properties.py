@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from shared.budget.ceiling import Budget
+from shared.data.floor.question import read_question
+from shared.evidence.tools import TOOLS
 from shared.memory.entries import Entry
 from shared.memory.fact_lines import fact_lines
 from shared.memory.state import Fact, State
@@ -13,8 +15,6 @@ from shared.memory.supersession import Supersession
 from shared.models.tokenizers import o200k
 from shared.prompt.compiler import compile_prompt
 from shared.prompt.material import Material, Remembered, Round
-from shared.scratchpad.floor.question import read_question
-from shared.scratchpad.tools import TOOLS
 from shared.types.chat import Message, ToolCall
 from shared.types.evidence import Line, Slice
 from shared.types.problem import Problem

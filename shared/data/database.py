@@ -1,0 +1,87 @@
+"""All the data that one turn or one statement may see, with the names that SQL knows its tables by."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from shared.data.batches import pool_of
+from shared.data.catalog import DataRef
+from shared.data.dataset import Dataset, open_dataset
+from shared.data.query.names import listed
+from shared.data.sql.engine import quoted
+from shared.data.sql.views import View, unused
+from shared.data.table import EXTENSION
+from shared.models.protocols import Embedder
+from shared.stores.vault import Vault
+from shared.types.problem import Problem
+
+
+class Database:
+    def __init__(self, vault: Vault, items: Mapping[Dataset, DataRef]) -> None:
+        self.vault, self.items = vault, items
+
+    @classmethod
+    def open(cls, vault: Vault, refs: Iterable[DataRef], embedder: Embedder | None) -> "Database":
+        return cls(vault, {open_dataset(vault, ref, embedder): ref for ref in refs})
+
+    def only(self, keys: Iterable[str]) -> "Database":
+        """Tables keep their names."""
+        kept = set(keys)
+        part = Database(self.vault, {dataset: ref for dataset, ref in self.items.items() if ref.key in kept})
+        part.views = [view for view in self.views if kept.issuperset(view.ref.keys)]
+        return part
+
+    @cached_property
+    def views(self) -> list[View]:
+        """The tables that batches make together, and then those of each item."""
+        batches: dict[str, dict[Dataset, DataRef]] = {}
+        for dataset, ref in sorted(self.items.items(), key=lambda item: item[1].stored_at):
+            if ref.table and dataset.tables:
+                batches.setdefault(ref.table.lower(), {})[dataset] = ref
+        pools = [pool_of(self.vault, group) for group in batches.values()]
+        stems = Counter([*batches, *(_stem(ref).lower() for dataset, ref in self.items.items() if dataset.tables)])
+        named = [(pool, ref, str(ref.table)) for pool, ref in pools]
+        for dataset, ref in self.items.items():
+            # Two items that would share a name both keep their extension, so that neither passes for the other.
+            named.append((dataset, ref, _stem(ref) if stems[_stem(ref).lower()] == 1 else ref.name))
+        found, taken = [], {stem.lower() for dataset, _, stem in named if len(dataset.tables) == 1}
+        given: set[str] = set()
+        for dataset, ref, stem in named:
+            for table in dataset.tables:
+                own = table.info.name.removeprefix(f"{table.source}.")
+                if len(dataset.tables) == 1 or own == table.source:
+                    name = unused(stem, given)
+                else:
+                    name = unused(f"{stem}_{'_'.join(re.findall(r'\w+', own))}", taken | given)
+                given.add(name.lower())
+                found.append(View(name, table, dataset, ref))
+        return found
+
+    @cached_property
+    def searched(self) -> list[View]:
+        """Less the batches that a table of their own stands for."""
+        pooled = {key for view in self.views if view.ref.batches for key in view.ref.keys}
+        return [view for view in self.views if view.ref.batches or view.ref.key not in pooled]
+
+    def find(self, name: str) -> View | None:
+        return next((view for view in self.views if view.name.lower() == name.lower()), None)
+
+    def view(self, name: str) -> View:
+        if view := self.find(name):
+            return view
+        names = listed(quoted(view.name) for view in self.searched)
+        remedy = f"Use one of: {names}." if names else "Store a table first, or name the subject that it is under."
+        raise Problem(422, "unknown_table", f'"{name[:128]}" is not the name of a table here.', remedy)
+
+
+def may_clash(one: DataRef, other: DataRef) -> bool:
+    """Whether the names of their tables could be the same."""
+    stem = _stem(other).lower()
+    return any(
+        stem.startswith(name) or name.startswith(stem) for name in (_stem(one).lower(), (one.table or one.name).lower())
+    )
+
+
+def _stem(ref: DataRef) -> str:
+    return EXTENSION.sub("", ref.name)

@@ -1,0 +1,126 @@
+"""Stores a piece of data byte for byte, and builds its catalog and indexes once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from shared.data.catalog import Catalog, Field, ReadOptions, TableInfo
+from shared.data.lexicon import build_lexicon
+from shared.data.readers.dispatch import read
+from shared.data.readers.parsed import ParsedTable, Passage
+from shared.data.readers.prose import MAX_CHARS, read_prose
+from shared.data.roles import describe
+from shared.data.table import ORDER, PARENT_ROWS, VALUES, WRITTEN, Table, assemble
+from shared.models.protocols import Embedder
+from shared.search.archive import write_archive
+from shared.search.term_index import TermIndex
+from shared.search.vectors import embed, pack
+
+MAX_EMBEDDED_PASSAGES = 2000
+"""Past this, embedding would hold up an upload for minutes. The rest are found by their words."""
+_PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place", pa.string())])
+
+
+@dataclass(frozen=True)
+class Ingested:
+    catalog: Catalog
+    index: bytes
+
+    @property
+    def ambiguities(self) -> list[str]:
+        """Those that a read option would settle. A log is of use with its times as text, and some give no year."""
+        if self.catalog.read_as == "log":
+            return []
+        fields = (field for table in self.catalog.tables for field in table.fields if not field.inherited)
+        return [
+            f"Field {field.name!r}: {field.ambiguity}" for field in fields if field.ambiguity and not field.mixed_units
+        ]
+
+
+def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> Ingested:
+    read_as, parsed = read(content, media_type, name, options)
+    infos, parts = index_tables(name, parsed.tables, embedder)
+
+    rows = [{"text": p.text, "heading": p.heading, "place": f"line {p.line}"} for p in parsed.passages]
+    rows += _prose_cells(assemble(name, infos, parts)) if read_as not in ("log", "text") else []
+    parts |= index_passages(rows, embedder)
+    embedded = any(parts[name]["vector"].null_count < len(parts[name]) for name in ("passages", "phrases"))
+    catalog = Catalog(
+        name=name,
+        media_type=media_type,
+        read_as=read_as,
+        size_bytes=len(content),
+        tables=infos,
+        passages=len(rows),
+        embedder=embedder.name if embedder and embedded else None,
+        notes=tuple(parsed.notes),
+    )
+    return Ingested(catalog, write_archive(catalog, parts))
+
+
+def index_passages(rows: Sequence[dict[str, str]], embedder: Embedder | None) -> dict[str, pa.Table]:
+    texts = [f"{row['heading']}\n{row['text']}" for row in rows]
+    embedded = {text: at for at, text in enumerate(list(dict.fromkeys(texts))[:MAX_EMBEDDED_PASSAGES])}
+    vectors = pack(embed(embedder, list(embedded)), len(embedded))
+    vectors = vectors.take(pa.array(map(embedded.get, texts), pa.int32()))
+    return {
+        "passages": pa.Table.from_pylist(list(rows), _PASSAGE).append_column("vector", vectors),
+        "passage_terms": TermIndex.build(pa.array(texts, pa.string())).table,
+    }
+
+
+def index_tables(
+    name: str, tables: Sequence[ParsedTable], embedder: Embedder | None
+) -> tuple[tuple[TableInfo, ...], dict[str, pa.Table]]:
+    infos: dict[str, TableInfo] = {}
+    parts: dict[str, pa.Table] = {}
+    for number, table in enumerate(tables):
+        infos[table.name] = _info(table, infos)
+        parts[f"table{number}"] = _stored(table)
+    return tuple(infos.values()), parts | build_lexicon(assemble(name, list(infos.values()), parts), embedder)
+
+
+def _info(table: ParsedTable, earlier: dict[str, TableInfo]) -> TableInfo:
+    rows = len(table.parent_rows if table.parent_rows is not None else ())
+    rows = next((len(cells.values) for cells in table.columns.values()), rows)
+    fields = describe(table, rows)
+    if table.parent is not None:
+        fields += tuple(_inherited(earlier[table.parent], table))
+    return TableInfo(name=table.name, rows=rows, fields=fields, parent=table.parent, subset=table.subset)
+
+
+def _inherited(parent: TableInfo, table: ParsedTable) -> Iterator[Field]:
+    """Not measures: repeated on each nested row, they would be counted several times."""
+    for field in parent.fields:
+        if parent.rows == 1 and field.use in ("label", "time"):  # a lone record's date is not that of its parts
+            continue
+        if field.use in ("label", "category", "key", "time", "detail") and (field.inherited or not table.subset):
+            clashes = field.name in table.columns
+            name = f"{parent.name}.{field.name}" if clashes else field.name
+            yield Field(name=name, kind=field.kind, use=field.use, ambiguity=field.ambiguity, inherits=field.name)
+
+
+def _stored(table: ParsedTable) -> pa.Table:
+    columns = {} if table.parent_rows is None else {PARENT_ROWS: table.parent_rows}
+    for at, cells in enumerate(table.columns.values()):
+        columns[VALUES.format(at)] = cells.values
+        if cells.order is not None:
+            columns[ORDER.format(at)] = cells.order
+        if cells.written is not None:
+            columns[WRITTEN.format(at)] = cells.written
+    return pa.table(columns)
+
+
+def _prose_cells(tables: Sequence[Table]) -> Iterator[dict[str, str]]:
+    """Running text inside records, such as search results, is ranked like any other passage."""
+    for table in tables:
+        naming = next((field for field in table.used_as("label", "key") if not field.inherited), None)
+        for field in table.used_as("prose"):
+            names = table.values[naming.name].to_pylist() if naming else [None] * table.info.rows
+            for row, (name, text) in enumerate(zip(names, table.values[field.name].to_pylist(), strict=True)):
+                if text:
+                    pieces = read_prose(text).passages if len(text) > MAX_CHARS else [Passage(text, 1)]
+                    for piece in pieces:
+                        heading = " > ".join(filter(None, [str(name or table.short_name(field)), piece.heading]))
+                        yield {"text": piece.text, "heading": heading, "place": f"{table.info.name}/{row + 1}"}

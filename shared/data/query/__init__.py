@@ -1,0 +1,1 @@
+"""The typed query, compiled to SQL."""

@@ -1,0 +1,156 @@
+"""Gives a column its type. The whole column is judged, never one cell, and what can be read two ways stays text."""
+
+import json
+import math
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shared.data.catalog import ReadOptions
+from shared.data.readers.dates import order_shown, read_dates
+from shared.data.readers.numbers import EXACT_DIGITS, Mark, marks_shown, read_numbers
+from shared.data.readers.parsed import Cells
+from shared.data.readers.spellings import NULL_TEXT, Spellings, matches
+
+_WHOLE = rf"^-?(?:0|[1-9]\d{{0,{EXACT_DIGITS - 1}}})$"
+
+
+class Spelled(float):
+    """A JSON number that Python would write in another way, such as 1.10 or 1e3."""
+
+    text: str
+
+    @classmethod
+    def read(cls, text: str) -> float:
+        if repr(number := float(text)) == text:
+            return number
+        spelled = cls(number)
+        spelled.text = text
+        return spelled
+
+
+def type_cells(texts: pa.Array, options: ReadOptions) -> Cells:
+    """Padding is dropped, and a blank cell is null."""
+    column = Spellings.of(texts)
+    return _with_spelling(_type(column, options), column)
+
+
+def type_columns(texts: dict[str, pa.Array], options: ReadOptions, separator: str = "") -> dict[str, Cells]:
+    """Types the columns of one table. What a column leaves open, its neighbours and the separator may settle."""
+    columns = {name: Spellings.of(column) for name, column in texts.items()}
+    typed = {name: _type(column, options, dot_may_group=True) for name, column in columns.items()}
+    doubtful = [name for name, cells in typed.items() if cells.ambiguity]
+    if doubtful:
+        _settle(doubtful, typed, columns, separator)
+    return {name: _with_spelling(cells, columns[name]) for name, cells in typed.items()}
+
+
+def _settle(doubtful: list[str], typed: dict[str, Cells], columns: dict[str, Spellings], separator: str) -> None:
+    marks = {mark for name in typed if typed[name].kind == "number" for mark in marks_shown(columns[name])}
+    orders = {order_shown(columns[name]) for name in typed if typed[name].kind == "date"} - {None}
+    order = orders.pop() if len(orders) == 1 else None
+    for name in doubtful:
+        column = columns[name]
+        dates = read_dates(column, order) if order else None
+        if dates and dates.order is not None and dates.order.null_count == dates.values.null_count:
+            note = f"Dates were read in the order {order}, like others in the table. {dates.note or ''}"
+            typed[name] = replace(dates, note=note.strip())
+        elif not marks_shown(column):
+            typed[name] = _by_custom(column, marks, separator) or typed[name]
+
+
+def _with_spelling(cells: Cells, column: Spellings) -> Cells:
+    if cells.kind == "text":
+        return cells
+    written = column.spread(column.texts)
+    if cells.kind == "number" and cells.order is None and pc.count_distinct(cells.values).as_py() < len(column.texts):
+        return replace(cells, values=written, order=cells.values.cast(pa.float64()))
+    return _written_as(cells, written)
+
+
+def _written_as(cells: Cells, written: pa.Array) -> Cells:
+    return cells if written == cells.values.cast(pa.string()) else replace(cells, written=written)
+
+
+def notes_on(columns: dict[str, Cells]) -> list[str]:
+    """What was assumed in typing these columns."""
+    return [f"{name}: {cells.note}" for name, cells in columns.items() if cells.note]
+
+
+def type_values(values: list[object], options: ReadOptions) -> Cells:
+    """Types a column of JSON scalars. Text stays exactly as it is, padding included."""
+    types = {float if kind is Spelled else kind for kind in set(map(type, values))} - {type(None)}
+    if types == {bool}:
+        return Cells("boolean", pa.array(values, pa.bool_()))
+    if types and types <= {int, float}:
+        return _from_numbers(values, pa.int64() if types == {int} else pa.float64())
+    texts = _to_texts(values if types <= {str} else [_spell(value) for value in values])
+    column = Spellings.of(texts)
+    if types <= {str} and len(column.texts) and matches(column.texts, _WHOLE).true_count == len(column.texts):
+        # Whoever quotes a whole number usually means an identifier. It still sorts 9 before 10.
+        return Cells("text", _without_blanks(texts, column), column.spread(column.texts.cast(pa.float64())))
+    # JSON's own numbers have a decimal point, whatever the option says about text.
+    cells = _type(column, options.model_copy(update={"decimal": "."}) if float in types else options)
+    return (
+        replace(cells, values=_without_blanks(texts, column)) if cells.kind == "text" else _with_spelling(cells, column)
+    )
+
+
+def _type(column: Spellings, options: ReadOptions, *, dot_may_group: bool = False) -> Cells:
+    texts = column.texts
+    if 0 < len(texts) <= 6 and matches(texts, r"(?i)^(?:true|false)$").true_count == len(texts):
+        return Cells("boolean", column.spread(pc.equal(pc.utf8_lower(texts), "true")))
+    narrow = column.narrowed()
+    return (
+        read_dates(narrow, options.date_order)
+        or read_numbers(narrow, options.decimal, dot_may_group=dot_may_group)
+        or Cells("text", column.spread(texts))
+    )
+
+
+def _by_custom(column: Spellings, marks: set[Mark], separator: str) -> Cells | None:
+    """Reads a column of 1.234 or 1,234 as the rest of its table writes numbers, where that is clear."""
+    has_commas = bool(matches(column.texts, r"\d,\d").true_count)
+    if marks == {","} and has_commas:
+        return read_numbers(column, ",")
+    if "," in marks or not (marks or separator == "," or (separator != ";" and not has_commas)):
+        return None
+    cells = read_numbers(column, ".")
+    if cells and has_commas and not cells.ambiguity:
+        return replace(cells, note='Commas were read as thousands separators. If they are not, set decimal to ",".')
+    return cells
+
+
+def _from_numbers(values: list[object], arrow_type: pa.DataType) -> Cells:
+    try:
+        numbers = pa.array(values, arrow_type)
+    except (OverflowError, pa.ArrowInvalid):
+        # Arrow refuses a whole number that the type would change. Text keeps every digit.
+        texts = _to_texts([_spell(value) for value in values])
+        return Cells("number", texts, _finite(texts.cast(pa.float64())))
+    cells = Cells("number", _finite(numbers))
+    return cells if arrow_type == pa.int64() else _written_as(cells, _to_texts([_spell(value) for value in values]))
+
+
+def _finite(numbers: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_finite(numbers), numbers, None)
+
+
+def _spell(value: object) -> object:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return (value.text if isinstance(value, Spelled) else repr(value)) if math.isfinite(value) else None
+    return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+def _to_texts(values: list[object]) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except UnicodeEncodeError:  # JSON can escape half of a surrogate pair, which UTF-8 cannot hold.
+        return pa.array([v.encode(errors="backslashreplace") if isinstance(v, str) else v for v in values], pa.string())
+
+
+def _without_blanks(texts: pa.Array, column: Spellings) -> pa.Array:
+    return pc.if_else(column.rows.is_valid(), texts, NULL_TEXT)

@@ -1,0 +1,211 @@
+"""Finds the tables in JSON, by structure alone.
+
+The walk goes field by field across all records at once, so each decision (is this object a record or a map of ids? does
+this array ever hold more than one item?) is made from all the evidence and holds for every record.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+
+from shared.data.catalog import ReadOptions
+from shared.data.readers.cells import notes_on, type_values
+from shared.data.readers.parsed import Parsed, ParsedTable
+from shared.data.readers.record_types import find_record_type
+from shared.types.problem import Problem
+
+MAX_FIELDS = 5000
+_WIDEST_RECORD = 200
+_KEY = "key"
+
+
+@dataclass
+class _Draft:
+    name: str
+    size: int
+    parent: "_Draft | None" = None
+    parent_rows: list[int] | None = None
+    subset: bool = False
+    columns: dict[str, tuple[list[int], list[Any]]] = field(default_factory=dict)
+
+    def add(self, name: str, rows: list[int], values: list[Any]) -> None:
+        while name in self.columns:  # "a.b" as a key, beside "a" holding "b"
+            name += "_"
+        self.columns[name] = (rows, values)
+
+
+def read_nested(document: Any, name: str, options: ReadOptions) -> Parsed:
+    walk = _Walk()
+    root = _Draft(name, 1)
+    walk.drafts.append(root)
+    walk.visit(root, "", [0], [document])
+    tables: list[ParsedTable] = []
+    names: dict[int, str] = {}
+    for draft in walk.drafts:
+        if draft.columns or (draft is not root and any(other.parent is draft for other in walk.drafts)):
+            names[id(draft)] = _unused(draft.name, set(names.values()))
+            parent = names.get(id(draft.parent)) if draft.parent is not root else None
+            tables.append(_finish(draft, names[id(draft)], parent, options))
+    if sum(len(table.columns) for table in tables) > MAX_FIELDS:
+        raise _too_irregular()
+    return Parsed(tables=tables, notes=[note for table in tables for note in notes_on(table.columns)])
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.drafts: list[_Draft] = []
+
+    def visit(self, draft: _Draft, path: str, rows: list[int], values: list[Any]) -> None:
+        """Files the values found at one path, of the records with these row numbers."""
+        kinds = set(map(type, values))
+        if kinds.isdisjoint((dict, list)):
+            if kinds - {type(None)}:
+                draft.add(path or "value", rows, values)
+            return
+        if list in kinds:  # a field that is sometimes one item and sometimes several
+            kept = [(row, value) for row, value in zip(rows, values, strict=True) if value not in (None, [])]
+            arrays = [value if type(value) is list else [value] for _, value in kept]
+            self._arrays(draft, path, [row for row, _ in kept], arrays)
+            return
+        if kinds != {dict}:
+            plain = [at for at, value in enumerate(values) if type(value) is not dict]
+            self.visit(draft, path, [rows[at] for at in plain], [values[at] for at in plain])
+            rows = [row for row, value in zip(rows, values, strict=True) if type(value) is dict]
+            values = [value for value in values if type(value) is dict]
+        self._objects(draft, path, rows, values)
+
+    def _objects(self, draft: _Draft, path: str, rows: list[int], objects: list[dict[str, Any]]) -> None:
+        if len(objects) == 1 and (records := _columns_as_records(objects[0])):
+            self._table(draft, path, rows * len(records), records)
+            return
+        keys = Counter(chain.from_iterable(objects))
+        if _is_map(keys, objects):
+            owners = [row for row, item in zip(rows, objects, strict=True) for _ in item]
+            self._table(draft, path, owners, [_keyed(*entry) for item in objects for entry in item.items()])
+            return
+        if len(objects) == 1:
+            objects = [_with_named_rows(objects[0])]
+        for key, count in keys.items():
+            below = f"{path}.{key}" if path else key or "(unnamed)"
+            if count == len(objects):
+                self.visit(draft, below, rows, [item[key] for item in objects])
+            else:
+                holders = [at for at, item in enumerate(objects) if key in item]
+                self.visit(draft, below, [rows[at] for at in holders], [objects[at][key] for at in holders])
+
+    def _arrays(self, draft: _Draft, path: str, rows: list[int], arrays: list[list[Any]]) -> None:
+        at_root = draft is self.drafts[0]
+        if all(len(array) == 1 for array in arrays) and not (at_root and arrays and type(arrays[0][0]) is dict):
+            self.visit(draft, path, rows, [array[0] for array in arrays])
+            return
+        owners = [row for row, array in zip(rows, arrays, strict=True) for _ in array]
+        items = list(chain.from_iterable(arrays))
+        leaf = path.rpartition(".")[2] or "value"
+        if all(type(item) is list and len(item) == len(items[0]) <= _WIDEST_RECORD for item in items):
+            items = [{f"item {at}": cell for at, cell in enumerate(item, 1)} for item in items]
+        self._table(draft, path, owners, [item if type(item) is dict else {leaf: item} for item in items])
+
+    def _table(self, parent: _Draft, path: str, owners: list[int], records: list[dict[str, Any]]) -> None:
+        if len(self.drafts) > MAX_FIELDS:
+            raise _too_irregular()
+        name = (path or parent.name) if parent is self.drafts[0] else f"{parent.name}.{path or 'entries'}"
+        draft = _Draft(name, len(records), parent, owners)
+        self.drafts.append(draft)
+        record_type = find_record_type(records)
+        if record_type is None:
+            self._objects(draft, "", list(range(len(records))), records)
+            return
+        # One table of what all the records share, so that they can still be counted together, and one for each type.
+        records = [record_type.unwrap(record) for record in records]
+        shared = [key for key in records[0] if all(key in r and type(r[key]) not in (dict, list) for r in records)]
+        for key in shared:
+            draft.add(key, list(range(len(records))), [record[key] for record in records])
+        rows_by_type = defaultdict(list)
+        for row, record in enumerate(records):
+            rows_by_type[record[record_type.key]].append(row)
+        for type_name, rows in rows_by_type.items():
+            full_name = type_name if parent is self.drafts[0] else f"{name}.{type_name}"
+            part = _Draft(full_name, len(rows), draft, rows, subset=True)
+            self.drafts.append(part)
+            self._objects(part, "", list(range(len(rows))), [records[row] for row in rows])
+
+
+def _is_map(keys: Counter[str], objects: list[dict[str, Any]]) -> bool:
+    """Whether the keys are data (ids, dates, names), not the names of fields."""
+    if len(keys) > _WIDEST_RECORD:
+        return not all(count == len(objects) > 1 for count in keys.values())
+    if not keys:
+        return False
+    like_ids = sum(any(map(str.isdigit, key)) for key in keys) == len(keys)
+    values = list(islice(chain.from_iterable(item.values() for item in objects), 500))
+    if all(type(value) is dict and value for value in values):
+        alike = sum(map(len, values)) >= 0.6 * len(values) * len(set(chain.from_iterable(values)))
+        return alike and len(keys) >= (2 if like_ids else 4)
+    return like_ids and len(keys) >= 4 and not any(key.startswith("item ") for key in keys)
+
+
+def _keyed(key: str, value: Any) -> dict[str, Any]:
+    if type(value) is not dict:
+        return {_KEY: key, "value": value}
+    return {_unused(_KEY, value.keys()): key, **value}
+
+
+def _columns_as_records(item: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """{"day": [...], "rain": [...]}: nothing but plain arrays of one length, too long for that to be chance."""
+    columns = list(item.values())
+    if len(columns) < 2 or not all(type(column) is list and len(column) == len(columns[0]) >= 5 for column in columns):
+        return None
+    if any(type(cell) in (dict, list) for column in columns for cell in column):
+        return None
+    return [dict(zip(item, cells, strict=True)) for cells in zip(*columns, strict=True)]
+
+
+def _with_named_rows(item: dict[str, Any]) -> dict[str, Any]:
+    """{"columns": ["a", "b"], "data": [[1, 2]]}: the rows take the names beside them."""
+    headers = [value for value in item.values() if type(value) is list and value and set(map(type, value)) == {str}]
+    if len(headers) != 1 or len(set(names := headers[0])) < len(names):
+        return item
+    return {
+        key: [dict(zip(names, row, strict=True)) for row in value]
+        if type(value) is list and all(type(row) is list and len(row) == len(names) for row in value)
+        else value
+        for key, value in item.items()
+    }
+
+
+def _finish(draft: _Draft, name: str, parent: str | None, options: ReadOptions) -> ParsedTable:
+    columns = {key: _dense(rows, values, draft.size) for key, (rows, values) in draft.columns.items()}
+    if _KEY in columns and any(values == columns[_KEY] for key, values in columns.items() if key != _KEY):
+        del columns[_KEY]  # the records repeat their key
+    parent_rows = draft.parent_rows
+    if draft.size == 1 and len(columns) > _WIDEST_RECORD and not draft.subset and parent is None:
+        columns = {_KEY: list(columns), "value": [values[0] for values in columns.values()]}
+    cells = {key: type_values(values, options) for key, values in columns.items()}
+    return ParsedTable(name, cells, parent, pa.array(parent_rows, pa.int32()) if parent else None, draft.subset)
+
+
+def _dense(rows: list[int], values: list[Any], size: int) -> list[Any]:
+    if len(rows) == size:
+        return values
+    column: list[Any] = [None] * size
+    for row, value in zip(rows, values, strict=True):
+        column[row] = value
+    return column
+
+
+def _unused(name: str, taken: Any) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _too_irregular() -> Problem:
+    return Problem(
+        422,
+        "too_many_fields",
+        f"The JSON has more than {MAX_FIELDS} different fields.",
+        "Upload it in parts, or as text/plain to have it searched as text.",
+    )

@@ -1,0 +1,154 @@
+"""Reads a column of text as numbers, however its writer's locale spelled them."""
+
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shared.data.readers.parsed import Cells
+from shared.data.readers.spellings import NULL_TEXT, Spellings, first_where, matches
+
+Mark = Literal[".", ","]
+
+EXACT_DIGITS = 15
+"""A float holds any whole number of this many digits."""
+
+_GAP = "[ \u00a0\u202f\u2009]"
+_GROUPING = "[ \u00a0\u202f\u2009'’]"
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR)"
+# Latin, Greek, Cyrillic and East Asian letters. The class of all letters makes matching ten times slower.
+_LETTERS = r"A-Za-zµÀ-ÖΑ-ԯ℃℉\x{3040}-\x{9fff}가-힣"
+_UNIT = rf"(?:[%‰]|{_CURRENCY}|[{_LETTERS}°/][{_LETTERS}\d°/%²³^*·.\[\]]*)"
+_BEFORE = rf"(?:[-+−–(]|{_CURRENCY}|{_GAP}){{0,5}}"
+_DIGITS = rf"(?P<digits>[.,]?\d(?:(?:[\d.,]|{_GROUPING})*\d)?)(?P<exponent>[eE][-+−]?\d{{1,3}})?"
+_AFTER = rf"\)?{_GAP}*{_UNIT}?[-)]?"
+_NUMBER = f"^{_BEFORE}{_DIGITS}{_AFTER}$"
+_PARTS = rf"^(?P<before>[^\d.,]*){_DIGITS}(?P<after>.*)$"
+_PLAIN = r"^-?\d+(?:\.\d+)?$"
+_PLAIN_WITH_COMMA = r"^-?\d+(?:,\d+)?$"
+_SIGNS = r"^\+?$|^[-−–]$|^\(\)$"
+_VALID: dict[Mark, str] = {
+    ".": rf"^(?:\d*|[1-9]\d{{0,2}}(?:(?:,\d{{3}})+|(?:{_GROUPING}\d{{3}})+)|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d+)?$",
+    ",": rf"^(?:\d*|[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{_GROUPING}\d{{3}})+))(?:,\d+)?$",
+}
+_CODE = rf"^0\d|^\d{{{EXACT_DIGITS + 1}}}"
+_MONTH = r"(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?"
+# Seats and wards (12A), ordinals, hexadecimal ids, ratios (145/92), times and days end in what is not a unit.
+_NOT_A_UNIT = rf"^(?:[A-Z]|st|nd|rd|th|[a-fA-Fx/]+\d.*|{_GAP}*(?i:[ap]\.?m\.?|{_MONTH}))$"
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+_ADDRESS = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
+_MAX_UNITS = 8
+
+
+def read_numbers(column: Spellings, decimal: Mark | None, *, dot_may_group: bool = False) -> Cells | None:
+    """None unless the column is mostly numbers. `dot_may_group` says that 1.234 could be over a thousand here."""
+    if not column.might_be(_NUMBER):
+        return None
+    parts = _split(column.texts)
+    digits = parts["digits"]
+    valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
+    numeric = pc.or_(valid["."], valid[","])
+    if not column.mostly(numeric) or _holds_codes(column.texts, parts):
+        return None
+
+    mark, doubt = _choose_mark(column.texts, digits, valid, decimal, dot_may_group)
+    if doubt:
+        return Cells("text", column.spread(column.texts), ambiguity=doubt)
+    numbers, whole = _to_floats(parts, valid[mark], mark)
+
+    # Zero is the same in any unit, and is often written without one.
+    counted = pc.and_(numbers.is_valid(), pc.or_kleene(pc.not_equal(numbers, 0), pc.not_equal(parts["unit"], "")))
+    units: list[str] = pc.unique(parts["unit"].filter(counted)).to_pylist()
+    if len(units) > 1:
+        bare = pc.and_(numbers.is_valid(), pc.equal(parts["unit"], "")).fill_null(False)
+        if column.count(bare) < 0.9 * column.count(numbers.is_valid()):
+            return _in_several_units(column, units)
+        numbers, units = pc.if_else(bare, numbers, None), []
+    unit = next(iter(units), None) or None
+    if numbers.null_count:
+        if not column.mostly(numbers.is_valid()):
+            return None
+        return Cells("number", column.spread(column.texts), column.spread(numbers), unit)
+    return Cells("number", column.spread(numbers.cast(pa.int64()) if whole else numbers), unit=unit)
+
+
+def marks_shown(column: Spellings) -> set[Mark]:
+    """The decimal marks that some cell of the column cannot be read without."""
+    digits = _split(column.texts)["digits"]
+    point, comma = matches(digits, _VALID["."]), matches(digits, _VALID[","])
+    needed: dict[Mark, pa.Array] = {".": pc.and_not(point, comma), ",": pc.and_not(comma, point)}
+    return {mark for mark, cells in needed.items() if cells.true_count}
+
+
+def _split(texts: pa.Array) -> dict[str, pa.Array]:
+    """Each spelling's `digits` (null for a word), `exponent`, `unit` and whether it is `negative`."""
+    if any(matches(texts, plain).true_count == len(texts) for plain in (_PLAIN, _PLAIN_WITH_COMMA)):
+        nothing = pa.repeat("", len(texts))
+        negative = pc.starts_with(texts, "-")
+        return {"digits": pc.utf8_ltrim(texts, "-"), "exponent": nothing, "unit": nothing, "negative": negative}
+    before, digits, exponent, after = pc.extract_regex(texts, _PARTS).flatten()
+    # What surrounds the digits repeats from cell to cell, so it is examined once for each form.
+    forms = pc.binary_join_element_wise(before, after, "\t").dictionary_encode()
+    signs = pc.replace_substring_regex(forms.dictionary, r"[^-+−–()]", "")
+    units = pc.replace_substring_regex(forms.dictionary, rf"[-+−–()\t]|{_GAP}", "")
+    suffixes = pc.replace_substring_regex(forms.dictionary, r"^.*\t", "")
+    sound = pc.and_(matches(forms.dictionary, rf"^{_BEFORE}\t{_AFTER}$"), matches(signs, _SIGNS))
+    sound = pc.and_not(sound, matches(suffixes, _NOT_A_UNIT)).take(forms.indices)
+    return {
+        "digits": pc.if_else(pc.and_not(sound, matches(texts, _ADDRESS)), digits, NULL_TEXT),
+        "exponent": pc.if_else(sound, pc.replace_substring(exponent, "−", "-"), NULL_TEXT),
+        "unit": units.take(forms.indices),
+        "negative": matches(signs, r"[-−–(]").take(forms.indices),
+    }
+
+
+def _holds_codes(texts: pa.Array, parts: dict[str, pa.Array]) -> bool:
+    """One cell that would not survive as a number shows that the whole column names things."""
+    if matches(parts["digits"], _CODE).true_count:
+        return True
+    if matches(parts["digits"], r"[.,]").true_count or matches(parts["exponent"], r"[-+]").true_count:
+        return False
+    if matches(parts["exponent"], r".").true_count or matches(texts, r"^\+(?:\d ?){7,}$").true_count:
+        return True
+    return bool(matches(texts, r"^\d{3} \d{3} \d{3}$").true_count == len(texts))
+
+
+def _choose_mark(
+    texts: pa.Array, digits: pa.Array, valid: dict[Mark, pa.Array], decimal: Mark | None, dot_may_group: bool
+) -> tuple[Mark, str | None]:
+    """The column's decimal mark, and why it is in doubt if it is."""
+    needs_point = first_where(texts, pc.and_not(valid["."], valid[","]))
+    needs_comma = first_where(texts, pc.and_not(valid[","], valid["."]))
+    either = pc.and_(valid["."], valid[","])
+    with_dot = first_where(texts, pc.and_(either, matches(digits, r"\.")))
+    with_comma = first_where(texts, pc.and_(either, matches(digits, ",")))
+    remedy = 'Store the data again with the option decimal set to "." or ",".'
+    if decimal and (with_dot or with_comma or (needs_point and needs_comma)):
+        return decimal, None
+    if needs_point and needs_comma:
+        return ".", f'"{needs_point}" has a decimal point and "{needs_comma}" has a decimal comma. {remedy}'
+    if needs_point or needs_comma:
+        return ("." if needs_point else ","), None
+    if doubtful := with_comma or (dot_may_group and with_dot):
+        return ".", f'The mark in "{doubtful}" may separate decimals or thousands. {remedy}'
+    return ".", None
+
+
+def _to_floats(parts: dict[str, pa.Array], valid: pa.Array, mark: Mark) -> tuple[pa.Array, bool]:
+    """The numbers, and whether all were written as whole ones."""
+    digits = pc.if_else(valid, parts["digits"], NULL_TEXT)
+    if matches(digits, rf"[^\d{mark}]").true_count:
+        digits = pc.replace_substring_regex(digits, rf"[^\d{mark}]", "")
+        digits = pc.if_else(matches(digits, _CODE), NULL_TEXT, digits)
+    written = pc.binary_join_element_wise(pc.replace_substring(digits, ",", "."), parts["exponent"], "")
+    sizes = written.cast(pa.float64())
+    numbers = pc.if_else(parts["negative"], pc.subtract(0.0, sizes), sizes)
+    return pc.if_else(pc.is_finite(numbers), numbers, None), not matches(written, r"\D").true_count
+
+
+def _in_several_units(column: Spellings, units: list[str]) -> Cells | None:
+    if len(units) > _MAX_UNITS:  # Street addresses and the like, not quantities.
+        return None
+    listed = ", ".join(unit or "none" for unit in units)
+    doubt = f"The numbers have different units ({listed}). Store the data again with the unit in a field of its own."
+    return Cells("text", column.spread(column.texts), ambiguity=doubt, mixed_units=True)

@@ -1,0 +1,58 @@
+"""What a reader returns."""
+
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from shared.data.catalog import Kind
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One typed column. An empty cell is null."""
+
+    kind: Kind
+    values: pa.Array
+    """What routes return: int64 or float64 for numbers, bool, ISO 8601 text for dates, else the text as it is.
+
+    A column of numbers in which some cells are words ("<5", "pending"), or in which two spellings give one
+    number ("1.1", "1.10"), keeps every cell as text.
+    """
+    order: pa.Array | None = None
+    """What is compared and computed on, where that differs from `values`: timestamp[us] in UTC for dates, and
+    float64 for numbers held as text. Null where a cell is not a date or a number."""
+    unit: str | None = None
+    ambiguity: str | None = None
+    """Names the cell that can be read two ways, and the option that settles it. The kind is then text."""
+    mixed_units: bool = False
+    """The ambiguity is one of units, which no option settles. Each cell is clear by itself."""
+    note: str | None = None
+    """What was assumed in reading the column, such as the century of two-digit years."""
+    written: pa.Array | None = None
+    """What prompts show: each cell as it was written. None where that is just the text of `values`."""
+
+
+@dataclass(frozen=True)
+class ParsedTable:
+    name: str
+    columns: dict[str, Cells]
+    parent: str | None = None
+    parent_rows: pa.Array | None = None
+    """For each row, the index of the parent's row that it is nested in."""
+    subset: bool = False
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    """An exact substring of the source."""
+    line: int
+    """Where it starts, counted from 1."""
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    tables: list[ParsedTable] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

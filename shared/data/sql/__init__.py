@@ -1,0 +1,1 @@
+"""Read-only SQL over stored tables. A statement that a caller or a model wrote runs in a process of its own."""

@@ -1,0 +1,142 @@
+"""Runs a statement that a caller or a model wrote, and says what qualifies its result."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from shared.data.database import Database
+from shared.data.query.names import listed
+from shared.data.sql import guard
+from shared.data.sql.companions import Companions, add_companions
+from shared.data.sql.engine import quoted
+from shared.data.sql.literals import Origin, constants, origins
+from shared.data.sql.sandbox import sandbox
+from shared.data.sql.views import ITEM, PARENT_ROW, ROW, SPELLED, UTC, WRITTEN, View
+from shared.types.problem import Problem
+
+_UNITS_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: list[str]
+    rows: list[list[Any]]
+    """Each cell as it is to be returned or shown."""
+    typed: list[list[Any]]
+    units: list[list[str | None]]
+    cut: bool
+    """There are more rows."""
+    origins: list[Origin]
+    views: list[View]
+    """The tables that the statement names."""
+    filters: list[str]
+    """The texts that it picks rows by."""
+    notes: list[str]
+
+
+def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool = False) -> Result:
+    with sandbox() as worker:
+        tree = guard.read_tree(worker.parse(sql))
+        query, named = tree["statements"][0]["node"], guard.column_names(tree)
+        own = guard.own_names(tree)
+        wanted = [name for name in guard.table_names(tree) if name.lower() not in own or database.find(name)]
+        views = {name.lower(): database.view(name) for name in wanted}
+        rewritten = json.loads(json.dumps(tree))
+        added = add_companions(rewritten["statements"][0]["node"], views, as_written=as_written)
+        spelled = added.spelled if added else set()
+        tables = {view.name: view.arrow(named, spelled, as_written=as_written) for view in views.values()}
+        try:
+            columns, rows = worker.run(sql, json.dumps(rewritten) if rewritten != tree else None, tables, max_rows)
+        except Problem as problem:
+            if problem.code == "bad_sql":
+                problem.cause = problem.cause.replace(SPELLED.format(""), "")
+                problem.remedy = " ".join([problem.remedy, *map(_columns_of, views.values())])
+            raise
+    added, cut, rows = added or Companions(), len(rows) > max_rows, rows[:max_rows]
+    shown = _places(columns, added)
+    units = [_units(row, added, len(shown)) for row in rows]
+    stored = {name.lower() for view in views.values() for name in view.fields}
+    stored |= {form.format(name) for name in stored for form in (WRITTEN, UTC)} | {ROW, PARENT_ROW, ITEM}
+    names = [columns[typed].replace(SPELLED.format(""), "") for typed, _ in shown]
+    if any(node.get("class") == "STAR" for node in guard.nodes(query)):
+        named |= {name.lower() for name in names}
+    return Result(
+        columns=names,
+        rows=[[_tidy(row[spelling]) for _, spelling in shown] for row in rows],
+        typed=[[_tidy(row[typed]) for typed, _ in shown] for row in rows],
+        units=units,
+        cut=cut,
+        origins=origins(query, names, stored if views else set()),
+        views=list(views.values()),
+        filters=[text for node in guard.nodes(query) for text in constants(node.get("where_clause")) if text],
+        notes=list(dict.fromkeys(_notes(list(views.values()), named, added, names, rows))),
+    )
+
+
+def _places(columns: Sequence[str], added: Companions) -> list[tuple[int, int]]:
+    """For each column that was asked for, where its typed value is in a row, and where its spelling is."""
+    if added.items:
+        spellings = {item: len(added.items) + at for at, item in enumerate(added.spellings_of)}
+        return [(at, spellings.get(at, at)) for at in range(len(added.items))]
+    following = [*columns[1:], None]
+    asked = (at for at, name in enumerate(columns) if not at or name != SPELLED.format(columns[at - 1]))
+    return [(at, at + (following[at] == SPELLED.format(columns[at]))) for at in asked]
+
+
+def _units(row: Sequence[Any], added: Companions, width: int) -> list[str | None]:
+    held = {at: found for (at, _), found in zip(reversed(added.units_of), reversed(row), strict=False) if found}
+    return [held[at][0] if len(held.get(at, ())) == 1 else None for at in range(width)]
+
+
+def _tidy(cell: Any) -> Any:
+    """A sum such as 0.30000000000000004 owes its last digits to binary arithmetic, not to the data."""
+    noisy = isinstance(cell, float) and re.search(r"\.\d*(?:0{6}|9{6})\d{1,5}$", repr(cell)) and len(repr(cell)) > 16
+    return float(f"{cell:.12g}") if noisy and abs(cell) < 1e6 else float(f"{cell:.15g}") if noisy else cell
+
+
+def _columns_of(view: View) -> str:
+    return f"{quoted(view.name)} has: {listed(map(quoted, view.fields))}."
+
+
+def _notes(
+    views: Sequence[View], named: set[str], added: Companions, names: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> Iterator[str]:
+    for at, (item, measure) in enumerate(added.units_of, -len(added.units_of)):
+        within = next((row[at] for row in rows if len(row[at] or ()) > 1), None)
+        across = {unit for row in rows for unit in row[at] or ()}
+        unit_field = str(measure.field.unit_field)
+        if within:
+            yield f"{names[item]} mixes values in different units ({_some(within)}). Group by {quoted(unit_field)}."
+        elif len(across) > 1:
+            yield f"The rows of {names[item]} are in different units ({_some(across)}), given by {quoted(unit_field)}."
+    measured = {(measure.view, measure.name) for _, measure in added.units_of}
+    for view in views:
+        for name, field in view.fields.items():
+            if name.lower() not in named:
+                continue
+            column, written = quoted(name), quoted(WRITTEN.format(name))
+            units = view.table.fields.get(field.unit_field or "")
+            if units and units.distinct > 1 and (view, name) not in measured:
+                yield f"{column} is in different units, given by {quoted(units.name)}. A figure may mix them."
+            if field.ambiguity:
+                yield f"{column} is text, so it sorts and compares letter by letter. {field.ambiguity}"
+            elif view.table.has_words(field):
+                count, example = view.table.words_in(field)
+                yield (
+                    f'{column} has {count} cell{"s" * (count > 1)} with no {field.kind}, such as "{example[:60]}", '
+                    f"which figures and comparisons leave out. {written} has each cell as text."
+                )
+            if view.table.merges_spellings(field):
+                yield f"Some cells of {column} are written apart and are the same number. {written} has each as text."
+            if len(view.offsets(field)) > 1:
+                yield (
+                    f"{column} is local time, written with different offsets ({_some(view.offsets(field))}). "
+                    f"{quoted(UTC.format(name))} has the instants."
+                )
+
+
+def _some(units: Any) -> str:
+    names = sorted(str(unit or "none") for unit in units)
+    return ", ".join(names[:_UNITS_LISTED]) + (", …" if len(names) > _UNITS_LISTED else "")

@@ -1,0 +1,48 @@
+"""Puts one field's cells from several batches into one column, typed as it would be in a single file."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shared.data.readers.parsed import Cells
+
+_TEXT = pa.string()
+
+
+def stack_cells(column: Sequence[Cells | None], rows: Sequence[int]) -> Cells:
+    """None stands for a batch without the field. Words such as "<5" may stand among numbers or dates."""
+
+    def stack(arrays: Sequence[pa.Array | None], kind: pa.DataType) -> pa.Array:
+        sized = zip(arrays, rows, strict=True)
+        return pa.concat_arrays([pa.nulls(n, kind) if one is None else one.cast(kind, safe=False) for one, n in sized])
+
+    present = [cells for cells in column if cells]
+    written = stack([cells and (cells.values if cells.written is None else cells.written) for cells in column], _TEXT)
+    doubted = next((cells for cells in present if cells.ambiguity), None)
+    typed = {(cells.kind, cells.unit) for cells in present if cells.kind != "text"}
+    worded = any(cells.kind == "text" for cells in present)
+    if doubted:
+        return Cells("text", written, ambiguity=doubted.ambiguity, mixed_units=doubted.mixed_units)
+    if len(typed) != 1 or (worded and ("boolean", None) in typed):
+        mixed = len(typed) > 1
+        doubt = "The batches differ in its type or unit." if mixed else None
+        quoted = not typed and all(cells.order is not None for cells in present)
+        order = stack([cells and cells.order for cells in column], pa.float64()) if quoted else None
+        return Cells("text", written, order, ambiguity=doubt, mixed_units=mixed)
+    ((kind, unit),) = typed
+    types = {cells.values.type for cells in present}
+    if kind == "date":
+        order = stack([cells.order if cells and cells.kind == kind else None for cells in column], pa.timestamp("us"))
+        return Cells(kind, stack([cells and cells.values for cells in column], _TEXT), order, written=written)
+    if _TEXT in types:
+        return Cells(kind, written, stack([cells and _numbers(cells) for cells in column], pa.float64()), unit)
+    shared = types.pop() if len(types) == 1 else pa.float64()
+    values = stack([cells and cells.values for cells in column], shared)
+    if kind == "number" and pc.count_distinct(values).as_py() < pc.count_distinct(written).as_py():
+        return Cells(kind, written, values.cast(pa.float64(), safe=False), unit)
+    return Cells(kind, values, unit=unit, written=written)
+
+
+def _numbers(cells: Cells) -> pa.Array | None:
+    return cells.values if cells.kind == "number" and cells.order is None else cells.order

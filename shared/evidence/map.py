@@ -1,0 +1,144 @@
+"""What there is: each table's name, size and columns, the inventory of its labels, and the outline of each text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from shared.data.catalog import DataRef, Field
+from shared.data.dataset import Dataset
+from shared.data.sql.engine import fetch, quoted
+from shared.data.sql.views import ITEM, PARENT_ROW, ROW, View
+from shared.types.evidence import Line, Reading, Slice
+
+_MAX_COLUMNS = 60
+_MAX_LABELS, _MAX_CATEGORIES = 300, 15
+_MAX_LABEL_CHARS = 160
+_MAX_HEADINGS = 300
+_IDENTITY = re.compile(r"\d{5}|\d{3}[-. ]\d{2,4}[-. ]\d{3}|\w@\w")
+
+
+def table_line(view: View, views: Sequence[View], *, columns: bool) -> Line:
+    """Its size, then as asked its columns. Those of an enclosing record are named once, with that record."""
+    table = view.table
+    size = Reading(label=f"{table.title} rows records", value=str(table.info.rows), statistic="count")
+    if not columns:
+        return Line(ref=table.ref(), heading=quoted(view.name), readings=(size,))
+    own = {name: column for name, column in view.fields.items() if not column.inherited}
+    telling = [name for name, column in own.items() if column.use not in ("noise", "echo") or len(own) <= 20]
+    named = [Reading(label=table.title, value=quoted(name), column=view.type_of(own[name])) for name in telling]
+    remarks = [f"{len(own) - len(named[:_MAX_COLUMNS])} more columns"] * (len(own) > len(named[:_MAX_COLUMNS]))
+    if not table.info.subset:
+        parents = (one for one in views if one.dataset is view.dataset and one.table.info.name == table.info.parent)
+        remarks += [f"{PARENT_ROW} joins {quoted(parent.name)}.{ROW}" for parent in parents]
+    remarks += [f"{ITEM} is one of {len(view.ref.batches)} batches"] * bool(view.ref.batches)
+    return Line(
+        ref=table.ref(), heading=quoted(view.name), readings=(size, *named[:_MAX_COLUMNS]), text="; ".join(remarks)
+    )
+
+
+def text_line(dataset: Dataset, ref: DataRef) -> Line:
+    return Line(ref=ref.name, heading=ref.name, text=f"text in {len(dataset.passages)} passages")
+
+
+def inventory(views: Sequence[View]) -> tuple[list[Line], list[Line]]:
+    """The labels of records, and then what other columns hold. Each has the most telling first."""
+    ranked = [(_rank(view, column), view, column) for view in views for column in view.table.info.fields]
+    labels, others, seen = list[Line](), list[Line](), set[str]()
+    for rank, view, column in sorted(
+        (one for one in ranked if one[0]), key=lambda one: (one[0], one[1].table.time is None, one[2].distinct)
+    ):
+        own = view.table.remembered(("inventory", view.name, column.name), partial(_entries, view, column))
+        if is_nested(view):  # the lines of a bill repeat the names of what was done
+            own = [line for line in own if line.readings[0].value not in seen]
+        seen.update(line.readings[0].value for line in own if column.use == "label")
+        (labels if rank <= 2 else others).extend(own)
+    return labels, others
+
+
+def without_figures(line: Line) -> Line:
+    """A label alone takes half the room."""
+    if line.readings[0].statistic:
+        return line
+    return line.model_copy(update={"readings": (line.readings[0].model_copy(update={"date": None}),)})
+
+
+def outline(dataset: Dataset, ref: DataRef) -> Slice:
+    """The upper headings first."""
+    paths = [tuple(heading.split(" > ")) for heading in dataset.headings]
+    paths = list(
+        dict.fromkeys(
+            path[:depth] for path in paths for depth in range(1, len(path) + 1) if not path[depth - 1].endswith(":")
+        )
+    )
+    order = sorted(range(len(paths)), key=lambda at: len(paths[at]))[:_MAX_HEADINGS]
+    lines = [Line(ref=ref.name, text=f"{'#' * len(paths[at])} {paths[at][-1]}", place=at) for at in order]
+    return ref.slice("inventory", lines, heading="Its headings", more=len(paths) - len(lines))
+
+
+def is_nested(view: View) -> bool:
+    return view.table.info.parent is not None and not view.table.info.subset
+
+
+def _rank(view: View, column: Field) -> int:
+    """0 for a column that is not listed."""
+    rows = view.table.info.rows
+    if (
+        column.inherited
+        or (rows == 1 and len(view.dataset.tables) > 1 and not view.table.info.subset)
+        or any(child.info.subset for child in view.dataset.children(view.table))
+    ):
+        return 0
+    if column.use == "label":
+        return 1 + is_nested(view) + 4 * (column.distinct > _MAX_LABELS // 2)
+    if rows > 1 and column.use == "category" and (column.distinct > 1 or column.filled < rows):
+        return 3 + 3 * is_nested(view)
+    if rows > 1 and column.use in ("time", "measure", "key") and not is_nested(view):
+        return 0 if column.unit_field or view.table.is_nameless(column) or "." in column.name else 4
+    return 7 if column.use == "detail" and column.kind == "text" and column.distinct <= column.filled / 2 else 0
+
+
+def _entries(view: View, column: Field) -> list[Line]:
+    return list(_summary(view, column) if column.use in ("key", "time", "measure") else _labels(view, column))
+
+
+def _summary(view: View, column: Field) -> Iterator[Line]:
+    table, heading = view.table, f"{quoted(view.name)}.{quoted(view.column(column))}"
+    name = f"{table.title} {table.short_name(column)}"
+    if column.use == "key":  # only how many there are
+        count = Reading(
+            label=f"{name} different", value=str(column.distinct), column="different values", statistic="count"
+        )
+        yield Line(ref=table.ref(), heading=heading, readings=(count,))
+    else:
+        ends = {"lowest": column.lowest, "highest": column.highest}
+        readings = [
+            Reading.model_validate(
+                {"label": name, "value": str(end), "column": statistic, "statistic": statistic, "unit": column.unit}
+            )
+            for statistic, end in ends.items()
+            if end is not None
+        ]
+        yield from [Line(ref=table.ref(), heading=heading, readings=tuple(readings))] if readings else []
+
+
+def _labels(view: View, column: Field) -> Iterator[Line]:
+    table, heading = view.table, f"{quoted(view.name)}.{quoted(view.column(column))}"
+    name = f"{table.title} {table.short_name(column)}"
+    cells = {"label": table.as_written(column)}
+    if table.time and table.time.kind == "date":
+        cells["day"] = view.typed(table.time)
+    last = "CAST(CAST(max(day) AS DATE) AS VARCHAR)" if "day" in cells else "NULL"
+    most = _MAX_LABELS if column.use == "label" else _MAX_CATEGORIES
+    found = fetch(
+        f"SELECT label, count(*), {last} FROM data WHERE label IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {most}",
+        cells,
+    )
+    heading += f", {column.distinct} different"
+    for label, count, day in found:
+        if len(label) <= _MAX_LABEL_CHARS and not _IDENTITY.search(label):
+            counted = Reading(label=f"{name} {label}", value=str(count), statistic="count")
+            yield Line(
+                ref=table.ref(),
+                heading=heading,
+                readings=(Reading(label=f"{table.title} {label}", value=label, date=day), counted),
+            )

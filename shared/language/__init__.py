@@ -1,1 +1,0 @@
-"""English as people write it: words, abbreviations, numbers and dates."""

@@ -1,0 +1,141 @@
+"""The one place where evidence is turned into text."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import groupby
+
+from shared.prompt.sections import CUT_NOTE, inert
+from shared.types.evidence import Line, Reading, Slice
+
+_GAP = "[… not shown …]"
+_TABLE_FROM_ROWS = 3
+_TITLES = {"change": "change from first to latest", "count": "rows"}
+_OPENINGS = {
+    "map": "The stored tables and texts",
+    "inventory": "Values that stand in the data, each with (rows, last date) where there is room",
+}
+_ORDER = ("map", "inventory", "whole", "text", "rows", "digest", "result")
+
+
+def in_reading_order(pieces: Sequence[Slice]) -> list[Slice]:
+    """The most specific come last, next to the question, and within a kind the most needed does."""
+    by_kind = sorted(enumerate(pieces), key=lambda item: _ORDER.index(item[1].kind))
+    figures = [item for item in by_kind if item[1].kind == "digest"]
+    start = by_kind.index(figures[0]) if figures else 0
+    by_kind[start : start + len(figures)] = reversed(figures)
+    return [piece for _, piece in by_kind]
+
+
+def evidence(piece: Slice, today: date) -> str:
+    name = " ".join(piece.source.replace('"', "'").replace(">", "›").split())
+    days = (today - piece.stored_at.date()).days if piece.stored_at else 0
+    age = f' stored="{days} day{"s" * (days > 1)} ago"' if days > 0 else ""
+    heading = piece.heading or _OPENINGS.get(piece.kind, "")
+    body = [f"Result of {piece.statement}"] if piece.statement else []
+    body += [f"{heading}:"] if heading else []
+    body += _body(piece) if piece.verbatim is None else [piece.verbatim or "(empty)"]
+    body += [CUT_NOTE.format(piece.more)] if piece.more else []
+    return (
+        f'<evidence from="{inert(name)}"{age}>\n'
+        + inert("\n".join([*body, *piece.notes, *piece.caveats]))
+        + "\n</evidence>"
+    )
+
+
+def _body(piece: Slice) -> Iterator[str]:
+    lines = list(piece.lines)
+    if all(line.place is not None for line in lines):
+        lines.sort(key=lambda line: line.place or 0)
+    if piece.kind == "map":
+        yield from (_table(line) for line in lines if len(line.readings) != 1)
+        if sizes := [f"{line.heading} ({line.readings[0].value})" for line in lines if len(line.readings) == 1]:
+            yield f"tables (rows): {', '.join(sizes)}"
+    elif piece.kind == "digest":
+        yield from map(_figure, lines)
+    elif piece.kind == "inventory":
+        for heading, group in groupby(lines, key=lambda line: line.heading):
+            yield (f"{heading}: " if heading else "") + ("; " if heading else "\n").join(map(_label, group))
+    else:
+        yield from _in_order(lines, piece.total)
+
+
+def _in_order(lines: Sequence[Line], total: int | None) -> Iterator[str]:
+    """Rows that share their columns are a table."""
+    expected = 0
+    for (heading, _), found in groupby(lines, key=lambda line: (line.heading, bool(line.text))):
+        group = list(found)
+        columns, shared = _columns(group)
+        for at, line in enumerate(group):
+            opening = [f"[{heading}]"] * bool(heading and not at and not _opens_with(line.text, heading))
+            opening += [f"In each row: {_cells(shared)}"] * bool(shared and not at) + [" | ".join(columns)] * bool(
+                columns and not at
+            )
+            gap = [_GAP] * (total is not None and line.place is not None and line.place > expected)
+            yield from (*opening, *gap) if columns else (*gap, *opening)
+            expected = (line.place or 0) + 1
+            held = {reading.column: _value(reading).replace("|", "\\|") for reading in line.readings}
+            yield " | ".join(held.get(name, "") for name in columns) if columns else line.text or _cells(line.readings)
+    if total is not None and lines and expected < total:
+        yield _GAP
+
+
+def _opens_with(text: str, heading: str) -> bool:
+    return text.startswith("#") and text.partition("\n")[0].strip("# \r") == heading
+
+
+def _columns(rows: Sequence[Line]) -> tuple[list[str], list[Reading]]:
+    """The columns of a table of these rows, and the cells that all of them share. Neither, if they make no table."""
+    names = list(
+        dict.fromkeys(
+            reading.column for row in sorted(rows, key=lambda row: -len(row.readings)) for reading in row.readings
+        )
+    )
+    filled = sum(len({reading.column for reading in row.readings}) for row in rows)
+    is_dense = filled == sum(len(row.readings) for row in rows) and 2 * filled >= len(names) * len(rows)
+    if len(rows) < _TABLE_FROM_ROWS or rows[0].text or not is_dense:
+        return [], []
+    cells = [{(reading.column, _value(reading)) for reading in row.readings} for row in rows]
+    shared = [one for one in rows[0].readings if all((one.column, _value(one)) in row for row in cells)]
+    varying = [name for name in names if all(name != one.column for one in shared)]
+    return (varying, shared) if varying else (names, [])
+
+
+def _value(reading: Reading) -> str:
+    value = " ".join(reading.value.splitlines())
+    return f"{value} {reading.unit}" if reading.unit and reading.unit not in value else value
+
+
+def _cells(readings: Sequence[Reading]) -> str:
+    return "; ".join(f"{one.column}: {_value(one)}" if one.column else _value(one) for one in readings)
+
+
+def _table(line: Line) -> str:
+    if not line.readings:
+        return f"{line.heading}: {line.text}"
+    size, *columns = line.readings
+    listed = ", ".join(f"{column.value} {column.column}" for column in columns)
+    return (
+        f"table {line.heading}, {size.value} rows"
+        + (f": {listed}" if listed else "")
+        + (f"; {line.text}" if line.text else "")
+    )
+
+
+def _label(line: Line) -> str:
+    if line.text or line.readings[0].statistic:
+        return line.text or _cells(line.readings)
+    label, *count = line.readings
+    return _value(label) + (f" ({', '.join(filter(None, [count[0].value, label.date]))})" if count else "")
+
+
+def _figure(line: Line) -> str:
+    figure, *others = line.readings
+    if line.heading:
+        hidden = int(figure.value) - len(others)
+        listed = f": {_cells(others)}" + (f"; {CUT_NOTE.format(hidden)}" if hidden else "") if others else ""
+        return f"- rows by {line.heading} ({figure.value} different){listed}"
+    value = "no clear direction" if (figure.statistic, figure.value) == ("trend", "flat") else _value(figure)
+    when = f" on {figure.date}" if figure.date else ""
+    return f"- {_TITLES.get(str(figure.statistic), figure.statistic)}: {value}{when}" + (
+        f" ({_cells(others)})" if others else ""
+    )

@@ -1,1 +1,0 @@
-"""Stored data, and the exact slices of it that a question needs."""

@@ -1,0 +1,1 @@
+"""The one home of words, sentences, numbers, units and dates."""
