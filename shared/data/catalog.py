@@ -34,7 +34,7 @@ class Field(Value):
     """The field that gives the time of day, if this one has only dates."""
     ambiguity: str | None = None
     """Why the field was left as text, though it looks like dates or numbers."""
-    mixed_units: bool = False
+    mixed: bool = False
     inherits: str | None = None
     """Its name in the parent table, if it belongs to the record that this table's rows are nested in."""
 
@@ -99,7 +99,7 @@ class DataRef(Value):
     """Set on the entry that stands for such a table, which is never stored."""
 
     @property
-    def keys(self) -> tuple[str, ...]:
+    def item_keys(self) -> tuple[str, ...]:
         return tuple(batch.key for batch in self.batches) or (self.key,)
 
     def is_current(self, now: datetime) -> bool:
@@ -125,7 +125,7 @@ class DataRef(Value):
             lines=tuple(lines),
             notes=notes,
             stored_at=self.stored_at,
-            dataset_id=self.keys[-1],
-            pooled_ids=self.keys if self.batches else (),
+            dataset_id=self.item_keys[-1],
+            pooled_ids=self.item_keys if self.batches else (),
             **details,
         )

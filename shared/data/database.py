@@ -29,7 +29,7 @@ class Database:
         """Tables keep their names."""
         kept = set(keys)
         part = Database(self.vault, {dataset: ref for dataset, ref in self.items.items() if ref.key in kept})
-        part.views = [view for view in self.views if kept.issuperset(view.ref.keys)]
+        part.views = [view for view in self.views if kept.issuperset(view.ref.item_keys)]
         return part
 
     @cached_property
@@ -48,12 +48,8 @@ class Database:
         found, taken = [], {stem.lower() for dataset, _, stem in named if len(dataset.tables) == 1}
         given: set[str] = set()
         for dataset, ref, stem in named:
-            for table in dataset.tables:
-                own = table.info.name.removeprefix(f"{table.source}.")
-                if len(dataset.tables) == 1 or own == table.source:
-                    name = unused(stem, given)
-                else:
-                    name = unused(f"{stem}_{'_'.join(re.findall(r'\w+', own))}", taken | given)
+            for table, suffix in zip(dataset.tables, _suffixes(dataset), strict=True):
+                name = unused(f"{stem}_{suffix}", taken | given) if suffix else unused(stem, given)
                 given.add(name.lower())
                 found.append(View(name, table, dataset, ref))
         return found
@@ -61,7 +57,7 @@ class Database:
     @cached_property
     def searched(self) -> list[View]:
         """Less the batches that a table of their own stands for."""
-        pooled = {key for view in self.views if view.ref.batches for key in view.ref.keys}
+        pooled = {key for view in self.views if view.ref.batches for key in view.ref.item_keys}
         return [view for view in self.views if view.ref.batches or view.ref.key not in pooled]
 
     def find(self, name: str) -> View | None:
@@ -73,6 +69,19 @@ class Database:
         names = listed(quoted(view.name) for view in self.searched)
         remedy = f"Use one of: {names}." if names else "Store a table first, or name the subject that it is under."
         raise Problem(422, "unknown_table", f'"{name[:128]}" is not the name of a table here.', remedy)
+
+
+def _suffixes(dataset: Dataset) -> list[str]:
+    """What follows the item's name in each table's. In "orders", the list `orders` has none, and its envelope has."""
+    source, tables = dataset.catalog.name, dataset.tables
+    owns = [table.info.name.removeprefix(f"{table.source}.") for table in tables]
+    stem = EXTENSION.sub("", source).lower()
+    lists = [at for at, own in enumerate(owns) if own != source and own.rstrip("_").lower() == stem]
+    if len(tables) == 1:
+        return [""]
+    has_records = any(own == source and table.info.rows > 1 for own, table in zip(owns, tables, strict=True))
+    main = owns[lists[0]] if lists and not has_records else source
+    return ["" if own == main else "top" if own == source else "_".join(re.findall(r"\w+", own)) or "_" for own in owns]
 
 
 def may_clash(one: DataRef, other: DataRef) -> bool:

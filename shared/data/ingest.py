@@ -33,9 +33,7 @@ class Ingested:
         if self.catalog.read_as == "log":
             return []
         fields = (field for table in self.catalog.tables for field in table.fields if not field.inherited)
-        return [
-            f"Field {field.name!r}: {field.ambiguity}" for field in fields if field.ambiguity and not field.mixed_units
-        ]
+        return [f"Field {field.name!r}: {field.ambiguity}" for field in fields if field.ambiguity and not field.mixed]
 
 
 def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> Ingested:

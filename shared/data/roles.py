@@ -72,7 +72,7 @@ def _describe(name: str, cells: Cells) -> Field:
         distinct=len(counts),
         unit=cells.unit,
         ambiguity=cells.ambiguity,
-        mixed_units=cells.mixed_units,
+        mixed=cells.mixed,
     )
     if not field.filled:
         return field.model_copy(update={"use": "noise"})

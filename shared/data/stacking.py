@@ -23,13 +23,13 @@ def stack_cells(column: Sequence[Cells | None], rows: Sequence[int]) -> Cells:
     typed = {(cells.kind, cells.unit) for cells in present if cells.kind != "text"}
     worded = any(cells.kind == "text" for cells in present)
     if doubted:
-        return Cells("text", written, ambiguity=doubted.ambiguity, mixed_units=doubted.mixed_units)
+        return Cells("text", written, ambiguity=doubted.ambiguity, mixed=doubted.mixed)
     if len(typed) != 1 or (worded and ("boolean", None) in typed):
         mixed = len(typed) > 1
         doubt = "The batches differ in its type or unit." if mixed else None
         quoted = not typed and all(cells.order is not None for cells in present)
         order = stack([cells and cells.order for cells in column], pa.float64()) if quoted else None
-        return Cells("text", written, order, ambiguity=doubt, mixed_units=mixed)
+        return Cells("text", written, order, ambiguity=doubt, mixed=mixed)
     ((kind, unit),) = typed
     types = {cells.values.type for cells in present}
     if kind == "date":

@@ -115,7 +115,7 @@ class Table:
 
     def cells(self, field: Field) -> Cells:
         values, order, written = (held.get(field.name) for held in (self.values, self.orders, self.written))
-        return Cells(field.kind, values, order, field.unit, field.ambiguity, field.mixed_units, written=written)
+        return Cells(field.kind, values, order, field.unit, field.ambiguity, field.mixed, written=written)
 
     def has_words(self, field: Field) -> bool:
         """Whether some filled cell has no order."""

@@ -25,6 +25,7 @@ _MAX_PERIODS = 3
 class Among:
     column: Field
     values: tuple[object, ...]
+    crowded: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,11 @@ def _values(hits: Sequence[Hit]) -> list[Among]:
     by_column: dict[str, list[Hit]] = {}
     for hit in sorted(hits, key=lambda hit: (not hit.stands, -len(hit.asked))):
         by_column.setdefault(hit.column.name if hit.column else "", []).append(hit)
-    return [Among(own[0].column, tuple(hit.value for hit in own)) for own in by_column.values() if own[0].column]
+    return [
+        Among(own[0].column, tuple(hit.value for hit in own), any(hit.crowded for hit in own))
+        for own in by_column.values()
+        if own[0].column
+    ]
 
 
 def _periods(match: Match, dates: Sequence[DateMention]) -> Iterator[During]:
@@ -130,7 +135,8 @@ def _ends(condition: During) -> tuple[str, str]:
 
 def _test(condition: Condition) -> str:
     if isinstance(condition, Among):
-        return "is " + " or ".join(f'"{value}"' for value in condition.values)
+        others = " (only some of the values that have such words)" * condition.crowded
+        return "is " + " or ".join(f'"{value}"' for value in condition.values) + others
     first, last = _ends(condition)
     return (
         f"is {first}" if first == last else f"is from {first} to {last}"

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -40,6 +40,8 @@ class Hit:
     """None for a name."""
     stands: bool = False
     """The question has all of it."""
+    crowded: bool = False
+    """More values have these words than are kept."""
 
 
 @dataclass
@@ -247,13 +249,17 @@ def _best_values(hits: Sequence[Hit], question: Question) -> list[Hit]:
             and not (hit.column and hit.column.use == "label")
         )
 
-    kept = [hit for hit in hits if hit.value is None]
+    alike: defaultdict[tuple[Field | None, frozenset[str]], list[Hit]] = defaultdict(list)
     for hit in sorted((hit for hit in hits if hit.value is not None), key=lambda hit: (-worth(hit), -hit.quality)):
-        alike = sum(
-            other.value is not None and other.column == hit.column and other.asked == hit.asked for other in kept
-        )
-        if alike < _MAX_VALUES and not any(yields(hit, other) for other in hits if other is not hit):
-            kept.append(hit)
+        if not any(yields(hit, other) for other in hits if other is not hit):
+            alike[hit.column, hit.asked].append(hit)
+    kept = [hit for hit in hits if hit.value is None]
+    for (column, asked), own in alike.items():
+        crowded = len(own) > _MAX_VALUES
+        if crowded and column and not own[0].stands and len(own) >= 0.8 * column.distinct:
+            kept.append(Hit(asked, own[0].quality, column))  # a word that all the values have names their column
+        else:
+            kept += [replace(hit, crowded=crowded) for hit in own[:_MAX_VALUES]]
     return kept
 
 

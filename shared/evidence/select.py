@@ -23,7 +23,7 @@ Cost = Callable[[Slice], int]
 
 _LEAST_ROOM_TOKENS = 2000
 _MAP_SHARE = 0.3
-"""Kept for the map. A question that names no value may need the inventory more than its matches, so it keeps twice that."""
+"""Kept for the map. A question that names no value may need the inventory most, so it keeps twice that."""
 _FIGURES_SHARE = 0.6
 _NARROWEST, _WIDER = slice(1), slice(1, None)
 _BESIDE_WHOLE_SHARE = 0.25
@@ -259,7 +259,7 @@ class Search:
 
 
 def _joint(kind: str, lines: Sequence[Line], refs: Iterable[DataRef]) -> Slice:
-    keys = tuple(dict.fromkeys(key for ref in refs for key in ref.keys))
+    keys = tuple(dict.fromkeys(key for ref in refs for key in ref.item_keys))
     return Slice.model_validate(
         {"source": kind, "ref": kind, "heading": "", "kind": kind, "lines": lines, "pooled_ids": keys}
     )

@@ -31,7 +31,7 @@ def statement_slice(database: Database, sql: str, question: str) -> Slice:
         lines=tuple(_lines(result, ref, question[-300:])),
         notes=tuple(dict.fromkeys(notes)),
         caveats=tuple(dict.fromkeys(note for view in result.views for note in caveats(view.dataset))),
-        pooled_ids=tuple(dict.fromkeys(key for one in refs for key in one.keys)),
+        pooled_ids=tuple(dict.fromkeys(key for one in refs for key in one.item_keys)),
         stored_at=min((one.stored_at for one in refs), default=None),
     )
 

@@ -30,6 +30,7 @@ class ExportedData(Value):
     subject: str | None
     version: int
     media_type: str
+    table: str | None
     stored_at: datetime
     path: str
 

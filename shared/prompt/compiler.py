@@ -33,12 +33,10 @@ def compile_prompt(material: Material, budget: Budget, tokenizer: Tokenizer, rou
         counts["tools"] = tokens - tokenizer.count_prompt(prompt.model_copy(update={"tools": ()}))
     left_out = list(_left_out(material, rounds, chosen))
     shown = [*chosen.slices, *(piece for one in chosen.rounds for piece in one.slices)]
-    lead = next((piece for piece in material.slices[:1] if piece.kind not in ("map", "inventory")), None)
-    lead_cut = lead is not None and lead not in chosen.slices[:1]
     return Compiled(
         prompt=prompt,
         tokens=tokens,
-        status=budget.status(tokens, needs_cut=lead_cut),
+        status=budget.status(tokens, needs_cut=_needs_cut(material, chosen)),
         sections=counts | {"framing": tokens - sum(counts.values())},
         slices=tuple(
             LoadedSlice(ref=piece.ref, lines=len(piece.lines), tokens=count(evidence(piece, material.today)))
@@ -124,6 +122,17 @@ def _assemble(material: Material, chosen: Selection) -> tuple[Prompt, dict[str, 
     ), parts
 
 
+def _needs_cut(material: Material, chosen: Selection) -> bool:
+    """The most needed evidence was cut, or the best rows were and the model has no tool to fetch the others."""
+    lead = next((piece for piece in material.slices[:1] if piece.kind not in ("map", "inventory")), None)
+    rows = next((piece for piece in chosen.slices if piece.kind == "rows"), None)
+    return (lead is not None and lead not in chosen.slices[:1]) or bool(rows and rows.more and not _can_read(material))
+
+
+def _can_read(material: Material) -> bool:
+    return {"query", "read"} <= {tool.name for tool in material.tools}
+
+
 def _coverage(material: Material, chosen: Selection) -> Literal["whole", "partial"] | None:
     shown = [*chosen.slices, *(piece for one in chosen.rounds for piece in one.slices)]
     whole = {key for piece in shown if piece.is_whole for key in piece.dataset_ids}
@@ -134,8 +143,7 @@ def _partial_note(material: Material, chosen: Selection) -> list[str]:
     """It goes with the evidence: where none of that fits, it would only take room that is never given back."""
     if _coverage(material, chosen) != "partial" or not chosen.slices:
         return []
-    offered = {"query", "read"} <= {tool.name for tool in material.tools}
-    return [sections.PARTIAL + (f" {sections.READ_MORE}" if offered else "")]
+    return [sections.PARTIAL + (f" {sections.READ_MORE}" if _can_read(material) else "")]
 
 
 def _question(material: Material, *, beside_evidence: bool) -> str:

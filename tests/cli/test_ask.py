@@ -78,7 +78,7 @@ def test_several_files_with_any_names(clearhead, service):
     ("content", "option", "value", "shown"),
     [
         (b"date,weight\n01/02/2026,70\n03/02/2026,71\n", "--date-order", "dmy", "2026-02-03"),
-        (b"date;weight\n2026-01-01;1,250\n2026-01-02;2,125\n", "--decimal", ",", "2.125"),
+        (b"date;weight\n2026-01-01;1,250\n2026-01-02;2,125\n", "--decimal", ",", "comma was read as the decimal mark"),
         ("date,weight\n2026-01-01,70\n2026-01-02,71\n".encode("utf-16"), "--encoding", "utf-16", "71"),
     ],
 )

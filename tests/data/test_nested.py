@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shared.data.readers.dispatch import read
 from shared.types.problem import Problem
 from shared.types.reading import ReadOptions
-from tests.floor.asking import dataset_of
+from tests.data.datasets import dataset_of
 
 
 def tables(document):

@@ -21,6 +21,7 @@ def table(columns, name="t", parent=None, **traits):
         TableInfo(name=name, rows=len(next(iter(columns.values()))), fields=fields, parent=parent),
         {key: cells.values for key, cells in typed.items()},
         {key: cells.order for key, cells in typed.items() if cells.order is not None},
+        {},
     )
 
 

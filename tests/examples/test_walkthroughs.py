@@ -35,7 +35,7 @@ def test_clinical(walk):
         "clinical", ["HbA1c is 7.3%.", "eGFR is 66 mL/min.", "HbA1c is 7.3%.", "Penicillin."]
     )
     assert "7.3" in first and "5.6" not in first
-    assert "eGFR: 66" in kidney
+    assert "latest: 66 mL/min" in kidney
     assert "5.6" in other
     assert not any(text in other for text in ("7.3", "eGFR is 66", "penicillin", "patient-1041"))
     assert "penicillin" in next_session

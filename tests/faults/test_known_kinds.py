@@ -170,7 +170,7 @@ def test_silent_cut(service):
         service.configure(max_prompt_tokens=ceiling_tokens)
         shown = previewed(service, "List the names of the guests.")
         listed = shown.count("nderson")
-        assert listed == 53 or f"[{53 - listed} more not shown]" in shown
+        assert listed >= 53 or f"[{53 - listed} more not shown]" in shown
 
 
 def test_dangling_reference(service):

@@ -48,7 +48,7 @@ def play(http, model):
     model.reply = lambda request: 401
     post("/sessions/failed/turns", message="Hello.")
     model.reply = reader
-    post("/sessions/wide/turns", message=QUESTION, data={"reports": corpus(60, 20)[0]})
+    post("/sessions/wide/turns", message=QUESTION, exhaustive=True, data={"reports": corpus(60, 20)[0]})
     model.reply = failing_past(2000)
     for run in ({"suite": "session", "cases": [CODE]}, {"suite": "needle", **NEEDLE, "concurrency": 9}):
         path = post("/runs", **run).headers["Location"].removeprefix("/api/v1")

@@ -48,6 +48,11 @@ def test_a_session_of_format_1_opens_whole_and_goes_on(stored):
     assert "58 ng/mL" in stored.shown("What is the latest ferritin?")
 
 
+def test_data_of_format_1_answers_sql(stored):
+    found = ok(stored.http.post("/sessions/s/query", json={"sql": "SELECT max(date), sum(value) FROM labs"}))
+    assert found["rows"] == [["2026-03-02", 99]]
+
+
 def test_runs_and_a_calibration_of_format_1_open(stored):
     runs = ok(stored.http.get("/runs"))["runs"]
     assert sorted(run["suite"] for run in runs) == ["needle", "session"]

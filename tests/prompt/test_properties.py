@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from shared.budget.ceiling import Budget
-from shared.data.floor.question import read_question
+from shared.text.question import read_question
 from shared.evidence.tools import TOOLS
 from shared.memory.entries import Entry
 from shared.memory.fact_lines import fact_lines

@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from tests.model_server import prompt_tokens, text_of
+from tests.scripts import calling, in_order, purpose
 from tests.service import ok
 
 WINDOW_TOKENS = 4000
@@ -45,7 +46,7 @@ def reports(service):
 def test_a_corpus_twenty_times_the_window_is_read_whole_under_the_ceiling(service, reports):
     planted = reports(paragraphs=1200, every=60)
     service.turn("My locker code is 7741.", rules=["Answer in plain words."])
-    turn = service.turn(QUESTION)
+    turn = service.turn(QUESTION, exhaustive=True)
     subagents = [call for call in service.model.calls if is_subagent(call)]
     assert sum(map(prompt_tokens, subagents)) > 20 * WINDOW_TOKENS
     assert max(map(prompt_tokens, subagents)) <= 0.3 * WINDOW_TOKENS
@@ -76,7 +77,7 @@ def test_no_more_run_at_once_than_the_width(service, reports):
         return reader(request)
 
     service.model.reply = reply
-    service.turn(QUESTION)
+    service.turn(QUESTION, exhaustive=True)
     assert max(most) == 3
 
 
@@ -92,7 +93,7 @@ def test_too_many_findings_are_merged_in_levels(service, reports):
         )
 
     service.model.reply = generous
-    turn = service.turn(QUESTION)
+    turn = service.turn(QUESTION, exhaustive=True)
     assert turn["receipt"]["subagents"]["levels"] == 2
     assert PLANTED.findall(turn["answer"]) == planted
 
@@ -101,7 +102,7 @@ def test_too_many_findings_are_merged_in_levels(service, reports):
 def test_a_share_that_fails_makes_the_answer_partial(service, reports, failure):
     planted = reports()
     service.model.reply = lambda request: failure if planted[2] in text_of(request) else reader(request)
-    turn = service.turn(QUESTION)
+    turn = service.turn(QUESTION, exhaustive=True)
     assert PLANTED.findall(turn["answer"]) == planted[:2] + planted[3:]
     assert re.search(r"Coverage is partial: 1 of \d+ parts of the data were not read\.$", turn["answer"])
     assert turn["receipt"]["partial"]
@@ -126,7 +127,7 @@ def test_a_reply_that_is_cut_off_keeps_its_whole_quotes_and_counts_as_unread(ser
         return reader(request)
 
     service.model.reply = reply
-    turn = service.turn(QUESTION)
+    turn = service.turn(QUESTION, exhaustive=True)
     assert [finding["text"] for finding in turn["findings"]] == planted
     assert re.search(r"Coverage is partial: 1 of \d+ parts of the data were not read\.$", turn["answer"])
 
@@ -134,14 +135,14 @@ def test_a_reply_that_is_cut_off_keeps_its_whole_quotes_and_counts_as_unread(ser
 def test_spend_is_bounded_and_that_is_said(service, reports):
     reports()
     service.profile(subagents={"max_tokens": 4000})
-    turn = service.turn(QUESTION)
+    turn = service.turn(QUESTION, exhaustive=True)
     assert 0 < sum(prompt_tokens(call) for call in service.model.calls if is_subagent(call)) <= 4000
     assert "Coverage is partial" in turn["answer"]
 
 
 def test_findings_that_do_not_fit_are_counted_and_still_returned(service, reports):
     planted = reports(every=1)
-    turn = service.turn(QUESTION)
+    turn = service.turn(QUESTION, exhaustive=True)
     assert [finding["text"] for finding in turn["findings"]] == planted
     assert f"of {len(planted)} findings did not fit" in turn["answer"]
 
@@ -151,7 +152,7 @@ def test_a_finding_that_the_source_does_not_say_is_dropped(service, reports):
     service.model.reply = lambda request: (
         '{"quotes": ["A boiler burst at 400 psi."]}' if is_subagent(request) else "None."
     )
-    turn = service.turn(QUESTION)
+    turn = service.turn(QUESTION, exhaustive=True)
     assert not turn["findings"]
     assert turn["receipt"]["subagents"]["unquoted"] == turn["receipt"]["subagents"]["shares"]
     assert "boiler" not in text_of(service.model.calls[-1])
@@ -165,7 +166,7 @@ def test_a_subagent_reads_only_its_own_data_and_stops_at_three_steps(service, re
     service.model.reply = lambda request: (
         {"tool_calls": [read]} if is_subagent(request) and "tools" in request else reader(request)
     )
-    coverage = service.turn(QUESTION)["receipt"]["subagents"]
+    coverage = service.turn(QUESTION, exhaustive=True)["receipt"]["subagents"]
     assert (coverage["calls"], coverage["read"]) == (3 * coverage["shares"], coverage["shares"])
     assert not any("91000" in text_of(call) for call in service.model.calls)
 
@@ -173,18 +174,35 @@ def test_a_subagent_reads_only_its_own_data_and_stops_at_three_steps(service, re
 def test_a_model_that_is_down_fails_the_turn_after_one_batch(service, reports):
     reports(paragraphs=400)
     service.model.reply = lambda request: 401
-    assert service.post_turn(QUESTION).status_code == 502
+    assert service.post_turn(QUESTION, exhaustive=True).status_code == 502
     assert len(service.model.calls) == 8
 
 
-def test_only_a_question_about_every_instance_fans_out(service, reports):
+def test_wording_alone_starts_no_subagent(service, reports):
     reports()
-    assert service.turn("What happened in bay 23?")["receipt"]["subagents"] is None
-    assert service.turn(QUESTION, exhaustive=False)["receipt"]["subagents"] is None
+    assert service.turn(QUESTION)["receipt"]["subagents"] is None
     assert service.turn("Were there hazards?", exhaustive=True)["receipt"]["subagents"]["read"] > 1
+
+
+@pytest.mark.parametrize(("exhaustive", "delegated"), [(None, True), (False, False)])
+def test_the_model_may_ask_for_all_of_a_text_unless_the_caller_forbids_it(service, reports, exhaustive, delegated):
+    planted = reports()
+    service.configure(context_window=8000)
+    answering = in_order(calling(("read", {"all": True})), None)
+    service.model.reply = lambda request: (not is_subagent(request) and answering(request)) or reader(request)
+    turn = service.turn(QUESTION, exhaustive=exhaustive)
+    assert [finding["text"] for finding in turn["findings"]] == planted * delegated
+
+
+def test_the_router_may_ask_for_all_of_a_text(service, reports):
+    planted = reports()
+    service.profile(models={"router": "router"}, memory={"extract": False})
+    plan = json.dumps({"queries": [], "read_all": ["reports"]})
+    service.model.reply = lambda request: plan if purpose(request) == "queries" else reader(request)
+    assert PLANTED.findall(service.turn(QUESTION)["answer"]) == planted
 
 
 def test_text_that_fits_is_shown_whole_with_no_subagent(service, reports):
     planted = reports(paragraphs=6, every=2)
-    assert PLANTED.findall(service.turn(QUESTION)["answer"]) == planted
+    assert PLANTED.findall(service.turn(QUESTION, exhaustive=True)["answer"]) == planted
     assert len(service.model.calls) == 1

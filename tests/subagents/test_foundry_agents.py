@@ -25,7 +25,7 @@ def test_subagents_run_as_one_agent_with_no_conversation(service, monkeypatch):
     service.model.reply = foundry
     text, planted = corpus(60, 20)
     service.put("reports", text, "text/plain")
-    assert PLANTED.findall(service.turn(QUESTION)["answer"]) == planted
+    assert PLANTED.findall(service.turn(QUESTION, exhaustive=True)["answer"]) == planted
 
     created, *shares, answering = service.model.calls
     assert service.model.paths[0].startswith("/api/projects/audit/agents/clearhead-")

@@ -54,8 +54,7 @@ def _settle(doubtful: list[str], typed: dict[str, Cells], columns: dict[str, Spe
         column = columns[name]
         dates = read_dates(column, order) if order else None
         if dates and dates.order is not None and dates.order.null_count == dates.values.null_count:
-            note = f"Dates were read in the order {order}, like others in the table. {dates.note or ''}"
-            typed[name] = replace(dates, note=note.strip())
+            typed[name] = replace(dates, note=f"{dates.note or ''} Other dates in the table show this order.".strip())
         elif not marks_shown(column):
             typed[name] = _by_custom(column, marks, separator) or typed[name]
 

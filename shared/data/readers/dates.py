@@ -49,7 +49,7 @@ def read_dates(column: Spellings, order: Order | None) -> Cells | None:
     if not column.mostly(instants.is_valid()):
         return None
     if days.ambiguity:
-        return Cells("text", column.spread(texts), ambiguity=days.ambiguity)
+        return Cells("text", column.spread(texts), ambiguity=days.ambiguity, mixed=days.mixed)
     shown = pc.if_else(pc.and_not(instants.is_valid(), is_iso), iso, texts)
     return Cells("date", column.spread(shown), column.spread(instants), note=days.note)
 

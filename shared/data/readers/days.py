@@ -35,6 +35,7 @@ _NUMERIC = [
     )
 ]
 _YEARS_AHEAD = 10
+_PARTS = {"d": "day", "m": "month", "y": "year"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Days:
     """The order that the column's own cells prove."""
     ambiguity: str | None = None
     note: str | None = None
+    mixed: bool = False
+    """No one order reads every date."""
 
 
 def read_days(spellings: list[str], order: Order | None) -> Days:
@@ -69,8 +72,10 @@ def read_days(spellings: list[str], order: Order | None) -> Days:
     for index, day in readings[chosen].items():
         iso[index] = day
     proven = not ambiguity and any(reading != readings[chosen] for reading in readings.values())
-    note = f"Two-digit years were read as {last_year - 99} to {last_year}." if short_year else None
-    return Days(iso, chosen if proven else None, ambiguity, note)
+    notes = [f"Dates were read in the order {', '.join(_PARTS[part] for part in chosen)}."] * proven
+    notes += [f"Two-digit years were read as {last_year - 99} to {last_year}."] * short_year
+    mixed = any(reading.keys() - readings[chosen].keys() for reading in readings.values())
+    return Days(iso, chosen if proven else None, ambiguity, " ".join(notes) or None, mixed)
 
 
 def _first_match(patterns: list[re.Pattern[str]], text: str) -> re.Match[str] | None:

@@ -53,7 +53,8 @@ def read_numbers(column: Spellings, decimal: Mark | None, *, dot_may_group: bool
 
     mark, doubt = _choose_mark(column.texts, digits, valid, decimal, dot_may_group)
     if doubt:
-        return Cells("text", column.spread(column.texts), ambiguity=doubt)
+        mixed = all(pc.and_not(numeric, valid[mark]).true_count for mark in valid)
+        return Cells("text", column.spread(column.texts), ambiguity=doubt, mixed=mixed)
     numbers, whole = _to_floats(parts, valid[mark], mark)
 
     # Zero is the same in any unit, and is often written without one.
@@ -65,11 +66,14 @@ def read_numbers(column: Spellings, decimal: Mark | None, *, dot_may_group: bool
             return _in_several_units(column, units)
         numbers, units = pc.if_else(bare, numbers, None), []
     unit = next(iter(units), None) or None
+    # A prompt shows cells as they were written, and 2,125 alone reads as thousands.
+    misread = mark == "," and matches(digits.filter(pc.and_(valid["."], valid[","])), "[.,]").true_count
+    note = "The comma was read as the decimal mark." if misread else None
     if numbers.null_count:
         if not column.mostly(numbers.is_valid()):
             return None
-        return Cells("number", column.spread(column.texts), column.spread(numbers), unit)
-    return Cells("number", column.spread(numbers.cast(pa.int64()) if whole else numbers), unit=unit)
+        return Cells("number", column.spread(column.texts), column.spread(numbers), unit, note=note)
+    return Cells("number", column.spread(numbers.cast(pa.int64()) if whole else numbers), unit=unit, note=note)
 
 
 def marks_shown(column: Spellings) -> set[Mark]:
@@ -151,4 +155,4 @@ def _in_several_units(column: Spellings, units: list[str]) -> Cells | None:
         return None
     listed = ", ".join(unit or "none" for unit in units)
     doubt = f"The numbers have different units ({listed}). Store the data again with the unit in a field of its own."
-    return Cells("text", column.spread(column.texts), ambiguity=doubt, mixed_units=True)
+    return Cells("text", column.spread(column.texts), ambiguity=doubt, mixed=True)

@@ -24,8 +24,8 @@ class Cells:
     unit: str | None = None
     ambiguity: str | None = None
     """Names the cell that can be read two ways, and the option that settles it. The kind is then text."""
-    mixed_units: bool = False
-    """The ambiguity is one of units, which no option settles. Each cell is clear by itself."""
+    mixed: bool = False
+    """The cells disagree in their unit, date order or decimal mark, so no option would read them all."""
     note: str | None = None
     """What was assumed in reading the column, such as the century of two-digit years."""
     written: pa.Array | None = None

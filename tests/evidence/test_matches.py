@@ -1,0 +1,95 @@
+"""Of data that does not fit: the map, the rows that match, and figures that say which rows they cover."""
+
+import re
+from datetime import date, timedelta
+
+import pytest
+
+from tests.scripts import answered, previewed
+
+DAYS = [date(2015, 1, 1) + timedelta(days=n) for n in range(0, 2400, 4)]
+WEATHER = "day,sky,wind\n" + "".join(f"{day},{['sun', 'rain', 'fog'][n % 3]},{n % 50}\n" for n, day in enumerate(DAYS))
+DRUGS = ["warfarin 5 mg tablet", "metformin 500 mg tablet", "amoxicillin 250 mg capsule"]
+CHART = {
+    "person": {"name": "Test Person", "ssn": "999-12-3456", "passport": "X81234567X"},
+    "prescriptions": [{"id": f"rx{n:05}", "drug": DRUGS[n % 3], "written": str(day)} for n, day in enumerate(DAYS)],
+}
+
+
+def digest(shown, heading):
+    return re.search(rf"Computed on {re.escape(heading)}:\n(.*?)</evidence>", shown, re.DOTALL)[1]
+
+
+@pytest.mark.parametrize("question", ["Is he on an anticoagulant?", "Has he had chemo?"])
+def test_a_question_that_shares_no_word_with_the_data_gets_its_labels_and_no_identity_number(service, question):
+    service.put("chart", CHART)
+    shown = previewed(service, question)
+    assert all(drug in shown for drug in DRUGS) and "What is not shown may still be in it" in shown
+    assert not re.search(r"999-12|X8123|No record", shown)
+
+
+def test_a_figure_names_exactly_its_rows_and_a_word_that_is_not_read_narrows_nothing(service):
+    service.put("weather", WEATHER, "text/csv")
+    shown = previewed(service, "What was the mean wind on weekends with rain in 2016?")
+    winds = [n % 50 for n, day in enumerate(DAYS) if n % 3 == 1 and day.year == 2016]
+    heading = f'wind in the {len(winds)} rows of weather where sky is "rain" and day is from 2016-01-01 to 2016-12-31'
+    figures = digest(shown, heading)
+    assert f"mean: {sum(winds) / len(winds):.2f}" in figures and f"sum: {sum(winds)}\n" in figures
+    assert "weekend" not in shown
+
+
+def test_two_years_are_a_period_and_not_a_range_of_values(service):
+    service.put("weather", WEATHER, "text/csv")
+    count = sum(2016 <= day.year <= 2019 for day in DAYS)
+    heading = f"wind in the {count} rows of weather where day is from 2016-01-01 to 2019-12-31"
+    assert "highest: 49" in digest(previewed(service, "The highest wind between 2016 and 2019?"), heading)
+
+
+def test_a_word_such_as_latest_orders_a_digest_and_removes_nothing(service):
+    service.put("weather", WEATHER, "text/csv")
+    latest, lowest = (
+        digest(previewed(service, f"The {word} wind?"), "wind in all 600 rows of weather").splitlines()
+        for word in ("latest", "lowest")
+    )
+    assert (latest[0][:8], lowest[0][:8], sorted(latest)) == ("- latest", "- lowest", sorted(lowest))
+
+
+def test_a_follow_up_inherits_the_last_questions_matches(service):
+    service.put("weather", WEATHER, "text/csv")
+    service.turn("What was the wind in fog?")
+    assert 'where sky is "fog" and day is from 2018-01-01' in previewed(service, "And in 2018?")
+
+
+def test_items_of_one_shape_are_not_pooled(service):
+    for name, first, month in (("patient-1041", 9, 1), ("patient-2077", 5, 6)):
+        rows = "".join(f"2026-0{month}-0{n + 1},HbA1c,{first + n / 10}\n" for n in range(4))
+        service.put(name, f"date,test,value\n{rows}", "text/csv")
+    assert re.findall(r"trend: (.*)", previewed(service, "What is the trend of HbA1c?")) == ["rising", "rising"]
+
+
+def test_readings_in_two_units_are_two_series(service):
+    rows = "".join(f"2026-01-{n + 1:02},Glucose,{[180, 5.5][n % 2]},{['mg/dL', 'mmol/L'][n % 2]}\n" for n in range(6))
+    service.put("labs", f"date,test,value,unit\n{rows}", "text/csv")
+    assert sorted(re.findall(r"mean: (.*)", previewed(service, "Mean glucose?"))) == ["180.00 mg/dL", "5.50 mmol/L"]
+
+
+def test_a_count_of_one_kind_of_thing_is_not_the_count_of_a_value_that_resembles_it(service):
+    orders = [{"order": f"W{n:04}", "customer_id": f"c{n % 438:04}", "status": "sent"} for n in range(900)]
+    service.put("orders", orders)
+    assert "438" in previewed(service, "How many customers do we have?")
+
+
+def test_a_word_that_many_values_share_does_not_pass_some_of_them_off_as_all(service):
+    names = [
+        f"{chr(65 + n % 26)}{chr(97 + n // 26 % 26)}{'ae'[n // 676]}n {'Smith' if n < 40 else 'Jones'}"
+        for n in range(900)
+    ]
+    service.put("guests", [{"name": name} for name in names])
+    assert "only some of the values" in previewed(service, "How many are called Smith?")
+
+
+def test_an_answer_is_traced_to_typed_values_in_any_spelling(service):
+    service.put("bills", 'bill;issued;amount\nB-17;13.01.2026;"1.234,50"\nB-18;14.01.2026;7,25\n', "text/csv")
+    right = answered(service, "What about B-17?", "B-17 was for 1,234.50 on January 13, 2026.")["grounding"]
+    wrong = answered(service, "What about B-17?", "B-17 was for 1,243.50.")["grounding"]
+    assert (right["unverified"], [one["value"] for one in wrong["unverified"]]) == ([], ["1,243.50"])

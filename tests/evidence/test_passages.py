@@ -1,0 +1,39 @@
+"""Long text: whole paragraphs under their headings, in the source's order, with every gap marked."""
+
+import re
+
+from tests.scripts import previewed
+
+FILLER = "The parties keep the records of item {0} in good order, and meet when either of them asks to. " * 4
+CLAUSES = {
+    "C.2": "A deposit is refunded within nine days. It bears no interest.",
+    "K.3": "Either side may walk away on thirty days' notice.",
+    "R.1": "No deposit is refunded once the goods have shipped.",
+}
+SECTIONS = {
+    f"{letter}.{n}": FILLER.format(ord(letter) * n).strip() for letter in "ACKMR" for n in range(1, 9)
+} | CLAUSES
+CONTRACT = "# Terms\n\n" + "".join(f"## {number} Provision\n\n{text}\n\n" for number, text in SECTIONS.items())
+
+
+def test_paragraphs_come_whole_and_in_order_with_a_mark_between(service):
+    service.put("terms.md", CONTRACT, "text/markdown")
+    shown = previewed(service, "Once the goods have shipped, is the deposit refunded?")
+    first, second = shown.index(CLAUSES["C.2"]), shown.index(CLAUSES["R.1"])
+    assert "not shown" in shown[first:second] and "C.2 Provision" in shown[first - 60 : first]
+
+
+def test_a_section_is_found_by_its_number(service):
+    service.put("terms.md", CONTRACT, "text/markdown")
+    assert CLAUSES["K.3"] in previewed(service, "What does section K.3 say?")
+
+
+def test_code_is_cut_between_lines_and_never_spliced(service):
+    code = "".join(
+        f"def step_{n}(load):\n    # Weigh it\n    total = load * {n}\n    return total\n\n\n" for n in range(300)
+    )
+    service.put("steps.py", code, "text/x-python")
+    shown = previewed(service, "What does step_217 return?")
+    assert "def step_217(load):\n    # Weigh it\n    total = load * 217\n    return total" in shown
+    for name, factor in re.findall(r"def step_(\d+)\(load\):\n.*\n.*load \* (\d+)", shown):
+        assert name == factor
