@@ -1,6 +1,6 @@
 """Questions about real files, end to end: is the answer in the prompt, does the model give it, does grounding agree?
 
-    python -m benchmarks.accuracy CASES.json DATA_FOLDER [--model HuggingFaceTB/SmolLM2-1.7B-Instruct]
+    python -m benchmarks.accuracy CASES.json DATA_FOLDER [--model HuggingFaceTB/SmolLM2-1.7B-Instruct] [--ceiling 4000]
 
 CASES.json is {"evidence": [{"file", "name", "type", "questions": [{"ask", "expect": [value, ...]}]}]}. Each file is one
 session, and its questions are asked in order. With no model, only the prompts are judged.
@@ -43,8 +43,10 @@ def main():
     parser.add_argument("cases", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", help="a Hugging Face model to run in process")
+    parser.add_argument("--ceiling", type=int, help="in tokens, in place of the default profile's")
     args = parser.parse_args()
     settings = {"scripted": False, "local_model": args.model} if args.model else {}
+    settings |= {"max_prompt_tokens": args.ceiling} if args.ceiling else {}
     results = []
     with running(**settings) as service:
         for result in ask_all(service.http, json.loads(args.cases.read_text())["evidence"], args.folder):

@@ -32,7 +32,8 @@ def main():
                     session = f"/sessions/s{repeat}-{count}"
                     service.http.put(f"{session}/data/reports", content=corpus(200, 5)[0]).raise_for_status()
                     started = time.perf_counter()
-                    turn = service.http.post(f"{session}/turns", json={"message": QUESTION, "profile": f"of{count}"})
+                    asked = {"message": QUESTION, "profile": f"of{count}", "exhaustive": True}
+                    turn = service.http.post(f"{session}/turns", json=asked)
                     taken.append(time.perf_counter() - started)
                     assert turn.json()["receipt"]["subagents"]["subagents"] == count
     one, eight = (statistics.median(taken) for taken in times.values())

@@ -1,4 +1,4 @@
-"""Time and memory to ingest a file, and the time of a turn as the data grows.
+"""Time and memory to ingest a file, and the CPU time of a turn as the data grows.
 
     python -m benchmarks.ingest [FILE ...]
 
@@ -67,9 +67,10 @@ def put(http, session, path):
 def ingest_once(path):
     with running() as service:
         service.http.post("/sessions/warm/turns", json={"message": "What is a?", "data": {"d": [{"a": 1}]}})
-        started = time.perf_counter()
+        started, cpu_started = time.perf_counter(), time.process_time()
         put(service.http, "s", path)
-        return time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        return time.perf_counter() - started, time.process_time() - cpu_started, peak_mb
 
 
 def turn_times(small, large):
@@ -83,9 +84,9 @@ def turn_times(small, large):
                 n % 2
             ]
             for path, taken in times.items():
-                started = time.perf_counter()
+                started = time.process_time()
                 service.http.post(f"/sessions/{path.name}/turns", json={"message": question}).raise_for_status()
-                taken.append(time.perf_counter() - started)
+                taken.append(time.process_time() - started)
     return [statistics.median(taken) * 1000 for taken in times.values()]
 
 
@@ -95,11 +96,14 @@ def main():
         paths = list(map(Path, sys.argv[1:])) or [make(folder, kind, size) for kind in MAKERS for size in (2, 25)]
         for path in paths:
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                seconds, peak_mb = process.submit(ingest_once, path).result()
-            print(f"{path.name}: {seconds:.1f} s, peak memory of the whole service {peak_mb:.0f} MB", flush=True)
+                wall_s, cpu_s, peak_mb = process.submit(ingest_once, path).result()
+            taken = f"{wall_s:.1f} s ({cpu_s:.1f} s of CPU time)"
+            print(f"{path.name}: {taken}, peak memory of the whole service {peak_mb:.0f} MB", flush=True)
         if not sys.argv[1:]:
             small_ms, large_ms = turn_times(make(folder, "json", 2), make(folder, "json", 20))
-            print(f"A turn: {small_ms:.0f} ms on 2 MB, {large_ms:.0f} ms on 20 MB ({large_ms / small_ms:.2f}x)")
+            print(
+                f"CPU time a turn: {small_ms:.0f} ms on 2 MB, {large_ms:.0f} ms on 20 MB ({large_ms / small_ms:.2f}x)"
+            )
 
 
 if __name__ == "__main__":

@@ -91,15 +91,17 @@ def measure(http, name, take_turn, turns):
         for number in range(turns):
             take_turn(_WARM_UP_TURNS + number)
     activities = round(counts["activities"] / turns)
-    turns_s, empties_s = [], []
+    turns_s, cpus_s, empties_s = [], [], []
     for number in range(turns):
-        started = time.perf_counter()
+        started, cpu_started = time.perf_counter(), time.process_time()
         take_turn(_WARM_UP_TURNS + turns + number)
         turns_s.append(time.perf_counter() - started)
+        cpus_s.append(time.process_time() - cpu_started)
         empties_s.append(http.post("/empty", json=activities).raise_for_status().json())
     turn_s, empty_s = statistics.median(turns_s), statistics.median(empties_s)
     print(f"{name}: {turn_s * 1000:.1f} ms. {activities} empty activities: {empty_s * 1000:.1f} ms.")
     print(f"  Ratio of medians: {turn_s / empty_s:.2f} (target: at most {TARGET_RATIO}).")
+    print(f"  CPU time of a turn, with its caller and the model: {statistics.median(cpus_s) * 1000:.1f} ms.")
     print("  A turn:", ", ".join(f"{total / turns:.1f} {what}" for what, total in sorted(counts.items())))
 
 

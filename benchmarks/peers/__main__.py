@@ -1,6 +1,6 @@
 """Clearhead, Pydantic AI Harness and deepagents on the same files and questions, with an ideal scripted reader.
 
-    python -m benchmarks.peers CASES.json DATA_FOLDER [--repeats 3] [--turns TURNS.jsonl]
+    python -m benchmarks.peers CASES.json DATA_FOLDER [--repeats 3] [--turns TURNS.jsonl] [--alone]
 
 CASES.json is as for benchmarks.accuracy. It needs uv, and installs each system in a temporary environment.
 """
@@ -105,12 +105,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--turns", type=Path, help="a file for each turn's figures and last message, as JSON Lines")
+    parser.add_argument("--alone", action="store_true", help="only Clearhead, from this environment: installs nothing")
     args = parser.parse_args()
     cases, turns, loads_s = json.loads(args.cases.read_text())["evidence"], [], defaultdict(list)
     with ExitStack() as stack:
         model = stack.enter_context(ScriptedModel())
-        arms = [(Clearhead(stack, model), "none")]
-        arms += [(peer, style) for peer in start_peers(stack, model) for style in _STYLES]
+        arms = [(Clearhead(stack, model, install=not args.alone), "none")]
+        arms += [] if args.alone else [(peer, style) for peer in start_peers(stack, model) for style in _STYLES]
         for number, case in enumerate(cases * args.repeats):
             turns += play(model, arms, case, (args.folder / case["file"]).read_bytes(), f"s{number}", loads_s)
     if args.turns:

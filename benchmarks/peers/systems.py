@@ -33,8 +33,9 @@ _NO_TELEMETRY = {"LANGSMITH_TRACING": "false", "OTEL_SDK_DISABLED": "true", "PYD
 class Clearhead:
     name, dialect = "Clearhead", None
 
-    def __init__(self, stack: ExitStack, model: ModelServer) -> None:
-        python = _install(stack, [f"clearhead[local] @ {_HERE.parents[1].resolve().as_uri()}"])
+    def __init__(self, stack: ExitStack, model: ModelServer, *, install: bool) -> None:
+        checkout = _HERE.parents[1].resolve().as_uri()
+        python = _install(stack, [f"clearhead[local] @ {checkout}"]) if install else sys.executable
         self._http, _ = stack.enter_context(serving(python, model))
 
     def load(self, session: str, case: dict, content: bytes, style: str) -> float:
