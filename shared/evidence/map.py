@@ -1,13 +1,16 @@
 """What there is: each table's name, size and columns, the inventory of its labels, and the outline of each text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from shared.data.catalog import DataRef, Field
+from shared.data.database import Database
 from shared.data.dataset import Dataset
 from shared.data.sql.engine import fetch, quoted
 from shared.data.sql.views import ITEM, PARENT_ROW, ROW, View
+from shared.evidence.room import Room
 from shared.types.evidence import Line, Reading, Slice
 
 _MAX_COLUMNS = 60
@@ -17,7 +20,50 @@ _MAX_HEADINGS = 300
 _IDENTITY = re.compile(r"\d{5}|\d{3}[-. ]\d{2,4}[-. ]\d{3}|\w@\w")
 
 
-def table_line(view: View, views: Sequence[View], *, columns: bool) -> Line:
+def fitted_map(
+    database: Database, room: Room, matched: Sequence[View], shown: set[Dataset], most: float
+) -> list[Slice]:
+    """Names and sizes, the matched tables' columns, the inventory, and then the other tables' columns."""
+    items, floor = database.items, room.left - most
+    views = sorted(database.searched, key=lambda view: (view not in matched, _is_nested(view)))
+    texts = [(d, ref) for d, ref in list(items.items())[::-1] if d not in shown and d.catalog.read_as == "text"]
+
+    def listing(detailed: int) -> Slice:
+        lines = [_table_line(view, views, columns=at < detailed) for at, view in enumerate(views)]
+        return _joint("map", [*lines, *(_text_line(*text) for text in texts)], ())
+
+    def most_detailed(tokens: float) -> int:
+        return bisect_right(range(1, min(len(views), 100) + 1), tokens, key=lambda count: room.cost(listing(count)))
+
+    hidden = [view for view in views if view.dataset not in shown]
+    labels, others = _inventory(hidden)
+    least = min(most_detailed(0.6 * most), max(len(matched), 3))
+    spare = Room(int(most - min(room.cost(listing(least)), 0.6 * most)), room.cost)
+    inventories = _fitted_inventory(labels, others, [view.ref for view in hidden], spare)
+    for text in texts[:3]:
+        inventories += spare.part(_outline(*text), min(spare.left, most / 3) / min(len(texts), 3))
+    room.left -= sum(map(room.cost, inventories))
+    # The best table's columns matter more than the names of the last.
+    detailed = max(most_detailed(room.left - floor), int(room.cost(listing(1).first(1)) <= (room.left - floor) / 2))
+    return [*room.part(listing(detailed), room.left - floor), *inventories]
+
+
+def _fitted_inventory(labels: list[Line], others: list[Line], refs: list[DataRef], room: Room) -> list[Slice]:
+    """Labels lose their counts and dates before any label goes."""
+    most = room.left // 2
+    if room.cost(_joint("inventory", labels[:most], refs)) > room.left:
+        labels = list(map(_without_figures, labels))
+    return room.part(_joint("inventory", [*labels, *others], refs).first(most))
+
+
+def _joint(kind: str, lines: Sequence[Line], refs: Iterable[DataRef]) -> Slice:
+    keys = tuple(dict.fromkeys(key for ref in refs for key in ref.item_keys))
+    return Slice.model_validate(
+        {"source": kind, "ref": kind, "heading": "", "kind": kind, "lines": lines, "pooled_ids": keys}
+    )
+
+
+def _table_line(view: View, views: Sequence[View], *, columns: bool) -> Line:
     """Its size, then as asked its columns. Those of an enclosing record are named once, with that record."""
     table = view.table
     size = Reading(label=f"{table.title} rows records", value=str(table.info.rows), statistic="count")
@@ -36,11 +82,11 @@ def table_line(view: View, views: Sequence[View], *, columns: bool) -> Line:
     )
 
 
-def text_line(dataset: Dataset, ref: DataRef) -> Line:
+def _text_line(dataset: Dataset, ref: DataRef) -> Line:
     return Line(ref=ref.name, heading=ref.name, text=f"text in {len(dataset.passages)} passages")
 
 
-def inventory(views: Sequence[View]) -> tuple[list[Line], list[Line]]:
+def _inventory(views: Sequence[View]) -> tuple[list[Line], list[Line]]:
     """The labels of records, and then what other columns hold. Each has the most telling first."""
     ranked = [(_rank(view, column), view, column) for view in views for column in view.table.info.fields]
     labels, others, seen = list[Line](), list[Line](), set[str]()
@@ -48,21 +94,21 @@ def inventory(views: Sequence[View]) -> tuple[list[Line], list[Line]]:
         (one for one in ranked if one[0]), key=lambda one: (one[0], one[1].table.time is None, one[2].distinct)
     ):
         own = view.table.remembered(("inventory", view.name, column.name), partial(_entries, view, column))
-        if is_nested(view):  # the lines of a bill repeat the names of what was done
+        if _is_nested(view):  # the lines of a bill repeat the names of what was done
             own = [line for line in own if line.readings[0].value not in seen]
         seen.update(line.readings[0].value for line in own if column.use == "label")
         (labels if rank <= 2 else others).extend(own)
     return labels, others
 
 
-def without_figures(line: Line) -> Line:
+def _without_figures(line: Line) -> Line:
     """A label alone takes half the room."""
     if line.readings[0].statistic:
         return line
     return line.model_copy(update={"readings": (line.readings[0].model_copy(update={"date": None}),)})
 
 
-def outline(dataset: Dataset, ref: DataRef) -> Slice:
+def _outline(dataset: Dataset, ref: DataRef) -> Slice:
     """The upper headings first."""
     paths = [tuple(heading.split(" > ")) for heading in dataset.headings]
     paths = list(
@@ -75,7 +121,7 @@ def outline(dataset: Dataset, ref: DataRef) -> Slice:
     return ref.slice("inventory", lines, heading="Its headings", more=len(paths) - len(lines))
 
 
-def is_nested(view: View) -> bool:
+def _is_nested(view: View) -> bool:
     return view.table.info.parent is not None and not view.table.info.subset
 
 
@@ -89,10 +135,10 @@ def _rank(view: View, column: Field) -> int:
     ):
         return 0
     if column.use == "label":
-        return 1 + is_nested(view) + 4 * (column.distinct > _MAX_LABELS // 2)
+        return 1 + _is_nested(view) + 4 * (column.distinct > _MAX_LABELS // 2)
     if rows > 1 and column.use == "category" and (column.distinct > 1 or column.filled < rows):
-        return 3 + 3 * is_nested(view)
-    if rows > 1 and column.use in ("time", "measure", "key") and not is_nested(view):
+        return 3 + 3 * _is_nested(view)
+    if rows > 1 and column.use in ("time", "measure", "key") and not _is_nested(view):
         return 0 if column.unit_field or view.table.is_nameless(column) or "." in column.name else 4
     return 7 if column.use == "detail" and column.kind == "text" and column.distinct <= column.filled / 2 else 0
 

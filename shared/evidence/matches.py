@@ -16,7 +16,7 @@ from shared.search.term_index import bm25
 from shared.search.vectors import Meanings
 from shared.text.question import Question
 from shared.text.synonyms import Synonyms
-from shared.text.terms import content_terms, stems, terms, words
+from shared.text.terms import content_terms, stems, terms, uninflected, words
 
 _MAX_TABLES = 4
 _MAX_VALUES = 6
@@ -184,7 +184,9 @@ def _value_hit(
     own = set(content_terms(text) or terms(text))
     # An identifier such as W5791782 is also named by its digits alone.
     own = {digits[0] if (digits := _DIGITS.search(term)) and digits[0] in question.weights else term for term in own}
-    asked, share = _met(own, [way for way in ways if not way.for_names])
+    forms = set(map(uninflected, said.split()))
+    others = set(stems(word for word in words(text) if word.isalpha() and uninflected(word) not in forms))
+    asked, share = _met(own, [way for way in ways if not (way.for_names or way.terms & way.asked & others)])
     if column is None or not asked & question.telling:
         return None
     numbered = sum(any(map(str.isdigit, term)) for term in words(text))

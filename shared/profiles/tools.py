@@ -211,7 +211,7 @@ def _have_usable_names(entries: list[ToolEntry]) -> list[ToolEntry]:
             if not _NAME.fullmatch(tool.name or ""):
                 _refuse(where, tool.name, "Give it a `name` of 1 to 64 letters, digits, underscores or hyphens")
             if tool.name in taken:
-                owner = "The scratchpad's own tool" if tool.name in _RESERVED_NAMES else "An earlier tool"
+                owner = "Clearhead's own tool" if tool.name in _RESERVED_NAMES else "An earlier tool"
                 _refuse(where, tool.name, f"{owner} has that name, so give this one another `name`")
             taken.add(tool.name or key)
     return entries

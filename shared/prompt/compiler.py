@@ -123,10 +123,11 @@ def _assemble(material: Material, chosen: Selection) -> tuple[Prompt, dict[str, 
 
 
 def _needs_cut(material: Material, chosen: Selection) -> bool:
-    """The most needed evidence was cut, or the best rows were and the model has no tool to fetch the others."""
+    """The most needed evidence was cut, or what matched was and the model has no tool to fetch the rest."""
     lead = next((piece for piece in material.slices[:1] if piece.kind not in ("map", "inventory")), None)
     rows = next((piece for piece in chosen.slices if piece.kind == "rows"), None)
-    return (lead is not None and lead not in chosen.slices[:1]) or bool(rows and rows.more and not _can_read(material))
+    is_short = any(piece and piece.more for piece in (lead, rows))
+    return (lead is not None and lead not in chosen.slices[:1]) or (is_short and not _can_read(material))
 
 
 def _can_read(material: Material) -> bool:

@@ -17,7 +17,7 @@ class Proxied(Value):
     rounds: tuple[Round, ...] = ()
     """The agent's tool calls since the latest request, with their results."""
     results: tuple[Slice, ...] = ()
-    """Small results of earlier requests, the newest first. Large ones are in the scratchpad."""
+    """Small results of earlier requests, the newest first. Large ones are stored as data."""
     first_entry: int = 0
     """Where the latest request is in the transcript."""
     observed: tuple[Message, ...] | None = None

@@ -1,1 +1,1 @@
-"""Lexical and vector indexes, shared by the scratchpad and the transcript."""
+"""Lexical and vector indexes, shared by stored data and the transcript."""

@@ -1,7 +1,7 @@
 """An immutable inverted index, held as one Arrow table.
 
 BM25 libraries bake one corpus's statistics into their index. Here several immutable segments are scored as one corpus,
-under a subject filter, and the floor needs to know which terms matched, so the postings are kept plain.
+under a subject filter, and matching needs to know which terms matched, so the postings are kept plain.
 """
 
 import re

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 import Stemmer
+from rapidfuzz.distance import Prefix
 
 # Scripts that are written without spaces: each character is a term.
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
@@ -32,6 +33,8 @@ _IRREGULAR = {
     for form in forms
 }
 
+_INFLECTION = re.compile(r"^d$|^.(?:ed|ings?)$|(?:e?s|ie[sd]|ed|ings?|[ey])$")
+
 _local = threading.local()  # a stemmer must not be shared between threads
 
 
@@ -52,6 +55,12 @@ def stems(found: Iterable[str]) -> list[str]:
         _local.stemmer = Stemmer.Stemmer("english")
     stem = _local.stemmer.stemWord
     return [stem(_IRREGULAR.get(word, word)) if word.isalpha() else word for word in found]
+
+
+def uninflected(word: str) -> str:
+    """Keeps apart what a stem joins by chance: "customers" is not "custom", nor "organization" an "organ"."""
+    [stem], word = stems([word]), _IRREGULAR.get(word, word)
+    return stem + _INFLECTION.sub("", word[Prefix.similarity(stem, word) :])
 
 
 def terms(text: str) -> list[str]:

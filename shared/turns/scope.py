@@ -8,7 +8,8 @@ from functools import cached_property
 from shared.budget.metered import MeteredModel
 from shared.data.database import Database
 from shared.evidence.precedence import Rulings
-from shared.evidence.select import Cost, Search
+from shared.evidence.room import Cost
+from shared.evidence.select import Search
 from shared.memory.entries import Entry
 from shared.memory.past import brought_back
 from shared.memory.state import Fact

@@ -159,7 +159,7 @@ def test_a_mark_before_three_digits_is_judged_by_the_file():
 def test_one_column_of_dates_settles_another():
     columns, notes = read("start,end\n01/02/2024,25/02/2024\n")
     assert columns["start"] == ["2024-02-01"]
-    assert "dmy" in notes
+    assert "order day, month, year. Other dates" in notes
 
 
 @pytest.mark.parametrize(

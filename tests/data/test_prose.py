@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shared.data.readers.prose import MAX_CHARS, read_prose
 from shared.text.sentences import sentences
 
-PARAGRAPH = " ".join(f"Dr. Lee gave {number}.5 mg to the patient in bed {number}." for number in range(140))
+PARAGRAPH = " ".join(f"Dr. Lee gave {number}.5 mg to the patient in bed B{number}." for number in range(140))
 PIECES = [
     "\n",
     "\n\n",

@@ -74,9 +74,13 @@ def test_readings_in_two_units_are_two_series(service):
 
 
 def test_a_count_of_one_kind_of_thing_is_not_the_count_of_a_value_that_resembles_it(service):
-    orders = [{"order": f"W{n:04}", "customer_id": f"c{n % 438:04}", "status": "sent"} for n in range(900)]
-    service.put("orders", orders)
-    assert "438" in previewed(service, "How many customers do we have?")
+    designs = ["custom", "plain", "striped"]
+    service.put(
+        "orders", [{"order": f"W{n}", "user_id": f"u{n % 438:04}", "design": designs[n % 3]} for n in range(900)]
+    )
+    shown = previewed(service, "How many customers do we have?")
+    assert "438" in shown and 'is "custom"' not in shown
+    assert 'is "striped"' in previewed(service, "How many have stripes?")
 
 
 def test_a_word_that_many_values_share_does_not_pass_some_of_them_off_as_all(service):

@@ -53,6 +53,15 @@ def test_data_of_format_1_answers_sql(stored):
     assert found["rows"] == [["2026-03-02", 99]]
 
 
+def test_data_is_indexed_again_with_the_options_that_it_was_read_with(service):
+    service.put("scale", "day;kg\n01/02/2026;1,250\n", "text/csv", date_order="dmy", decimal=",")
+    [index] = (service.folder / "data").rglob("index-2.zip*")
+    index.unlink()  # as format 1 left it
+    service.configure()
+    found = ok(service.http.post("/sessions/s/query", json={"sql": "SELECT day, kg FROM scale"}))
+    assert found["rows"] == [["2026-02-01", 1.25]]
+
+
 def test_runs_and_a_calibration_of_format_1_open(stored):
     runs = ok(stored.http.get("/runs"))["runs"]
     assert sorted(run["suite"] for run in runs) == ["needle", "session"]

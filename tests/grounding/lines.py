@@ -1,4 +1,4 @@
-"""Sources for the tests, in the shapes that the scratchpad gives them."""
+"""Sources for the tests, in the shapes that evidence gives them."""
 
 from shared.types.evidence import Line, Reading
 

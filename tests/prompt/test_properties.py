@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from shared.budget.ceiling import Budget
-from shared.text.question import read_question
 from shared.evidence.tools import TOOLS
 from shared.memory.entries import Entry
 from shared.memory.fact_lines import fact_lines
@@ -15,6 +14,7 @@ from shared.memory.supersession import Supersession
 from shared.models.tokenizers import o200k
 from shared.prompt.compiler import compile_prompt
 from shared.prompt.material import Material, Remembered, Round
+from shared.text.question import read_question
 from shared.types.chat import Message, ToolCall
 from shared.types.evidence import Line, Slice
 from shared.types.problem import Problem

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from tests.model_server import prompt_tokens, text_of
-from tests.scripts import calling, in_order, purpose
+from tests.scripts import answered, calling, in_order, purpose
 from tests.service import ok
 
 WINDOW_TOKENS = 4000
@@ -45,7 +45,7 @@ def reports(service):
 
 def test_a_corpus_twenty_times_the_window_is_read_whole_under_the_ceiling(service, reports):
     planted = reports(paragraphs=1200, every=60)
-    service.turn("My locker code is 7741.", rules=["Answer in plain words."])
+    answered(service, "My locker code is 7741.", "Noted.", rules=["Answer in plain words."])
     turn = service.turn(QUESTION, exhaustive=True)
     subagents = [call for call in service.model.calls if is_subagent(call)]
     assert sum(map(prompt_tokens, subagents)) > 20 * WINDOW_TOKENS
@@ -168,7 +168,7 @@ def test_a_subagent_reads_only_its_own_data_and_stops_at_three_steps(service, re
     )
     coverage = service.turn(QUESTION, exhaustive=True)["receipt"]["subagents"]
     assert (coverage["calls"], coverage["read"]) == (3 * coverage["shares"], coverage["shares"])
-    assert not any("91000" in text_of(call) for call in service.model.calls)
+    assert not any("91000" in text_of(call) for call in service.model.calls if is_subagent(call))
 
 
 def test_a_model_that_is_down_fails_the_turn_after_one_batch(service, reports):

@@ -25,7 +25,7 @@ def test_a_partial_result_says_so(service, shop):
     assert "more pages" in service.turn("How many orders are there?")["answer"].lower()
 
 
-def test_a_repeated_read_is_served_from_the_scratchpad_until_it_expires(service, shop):
+def test_a_repeated_read_is_served_from_stored_data_until_it_expires(service, shop):
     service.model.reply = script(call("order", id="A-1"), call("order", id="A-1"))
     service.profile(tools=[shop.lookup()])
     assert all("42.5" in service.turn("Look it up.")["answer"] for _ in range(2))

@@ -25,8 +25,11 @@ MAX_TABLES = 100
 _MAX_INTRO_CHARS = 200
 _VISIBLE = re.compile(r"\S")
 # Each matches up to the last place of its kind. Code and records are cut before a line that is not indented.
-_BETWEEN_LINES = [re.compile(pattern, re.DOTALL) for pattern in (r".*\n\n(?=\S)", r".*[.!?]\n(?=\S)")]
-_AT_A_LINE = [re.compile(pattern, re.DOTALL) for pattern in (r".*\n(?=[^\s})\]])", r".*\n\n", r".*\n")]
+_AT_A_LINE = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (r".*\n\n(?=\S)", r".*[.!?]\n(?=\S)", r".*\n(?=[^\s})\]])", r".*\n\n", r".*\n")
+]
+_RUNS_ON, _NOT_PROSE = re.compile(r"[\w,]\n[a-z]+ "), re.compile(r"[={}|\t]|\n[ \n]")
 _CUTS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (r".*[,;]\s", r".*[^\d\s]\s", r".*\s", r".*[^\w.,+−-]", r".*\D[.,](?=\D)", r".*[^\d.,+−-]")
@@ -138,8 +141,10 @@ def _pieces(text: str, start: int, block: Block) -> Iterator[tuple[int, int]]:
 
 
 def _cut(text: str, earliest: int, latest: int, furthest: int) -> int:
-    """A line is cut only if it is too long for a passage, and then between sentences if it has any."""
-    for pattern in (*_BETWEEN_LINES, *_AT_A_LINE):
+    """Between lines, unless one is too long for a passage or they only wrap sentences."""
+    window = earliest, furthest
+    wraps = _RUNS_ON.search(text, *window) and not _NOT_PROSE.search(text, *window)
+    for pattern in () if wraps and any(sentence_starts(text, *window)) else _AT_A_LINE:
         for end in (latest, furthest):
             if found := pattern.match(text, earliest, end):
                 return found.end()
