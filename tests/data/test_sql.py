@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.scripts import calling, in_order
 from tests.service import ok
 
 CUSTOMERS = "id,name,city\n1,Ada,Oslo\n2,Bo,Lima\n3,Cy,Oslo\n"
@@ -106,3 +107,41 @@ def test_an_error_names_the_columns_that_there_are(service):
     service.put("customers", CUSTOMERS, "text/csv")
     refused = service.http.post("/sessions/s/query", json={"sql": "SELECT town FROM customers"}).json()
     assert refused["code"] == "bad_sql" and "id, name, city" in refused["remedy"]
+
+
+def test_a_span_of_time_keeps_its_years_and_months(service):
+    service.put("sales", SALES, "text/csv")
+    found = select(service, "SELECT sale, age(day, DATE '2016-01-01') AS sale FROM sales ORDER BY day DESC LIMIT 2;")
+    assert found["rows"] == [["S3", "10 years 1 month 2 days"], ["S2", "10 years 1 month 1 day"]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT n, (SELECT sum(bugs) FROM r AS o WHERE version = '1.10') FROM r WHERE n < 3", [[1, 4], [2, 4]]),
+        ("WITH a AS (SELECT n FROM r WHERE version = '1.10') SELECT n FROM a", [[2]]),
+        ("SELECT n FROM r WHERE version = '1.10' UNION ALL SELECT n FROM r WHERE version = '1.2'", [[2], [3]]),
+        ("SELECT version AS version FROM r WHERE version = '1.10'", [["1.10"]]),
+        ("SELECT version, sum(bugs) FROM r GROUP BY 1 HAVING version = '1.10'", [["1.10", 4]]),
+        ("SELECT sum(bugs) FROM r GROUP BY version ORDER BY 1", [[3], [4], [5]]),
+        ("SELECT due IS NULL, count(*) FROM r GROUP BY due IS NULL", [[False, 3]]),
+        ("SELECT n FROM r WHERE due = 'unknown'", [[3]]),
+    ],
+)
+def test_a_cell_is_matched_as_written_in_every_clause_and_in_its_own_scope(service, sql, rows):
+    service.put("r", "n,version,bugs,due\n1,1.1,3,2026-01-01\n2,1.10,4,2026-02-01\n3,1.2,5,unknown\n", "text/csv")
+    assert select(service, sql)["rows"] == rows
+
+
+def test_a_hidden_column_cannot_be_sorted_by_and_a_join_by_name_gets_its_notes(service):
+    service.put("labs", LABS, "text/csv")
+    assert service.http.post("/sessions/s/query", json={"sql": "SELECT value FROM labs ORDER BY 2"}).status_code == 422
+    assert ">50" in " ".join(select(service, "SELECT count(*) FROM labs a JOIN labs b USING (value)")["notes"])
+
+
+def test_a_converted_value_is_not_shown_in_the_unit_that_it_was_converted_from(service):
+    service.put("labs", LABS, "text/csv")
+    sql = "SELECT round(avg(value), 1) AS mean, avg(value) * 18 AS converted FROM labs WHERE unit = 'mmol/L'"
+    service.model.reply = in_order(calling(("query", {"sql": sql})), "Done.")
+    service.turn("Glucose in mg/dL?")
+    assert "mean: 5.5 mmol/L; converted: 99\n" in service.model.calls[-1]["messages"][-1]["content"]

@@ -75,7 +75,8 @@ def own_names(tree: object) -> set[str]:
 def column_names(tree: object) -> set[str]:
     """In lower case."""
     paths = (node["column_names"] for node in nodes(tree) if node.get("class") == "COLUMN_REF")
-    return {path[-1].lower() for path in paths}
+    joined_on = (name for node in nodes(tree) for name in node.get("using_columns", ()))
+    return {name.lower() for name in (*(path[-1] for path in paths), *joined_on)}
 
 
 def is_aggregate(node: Node) -> bool:

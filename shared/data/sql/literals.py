@@ -10,7 +10,7 @@ from shared.data.sql.guard import Node, is_aggregate, nodes, table_names
 
 _GENERATED = re.compile(r"col\d+|range|generate_series|unnest")
 _COUNTERS = {"count_star", "count", "row_number", "rank", "dense_rank"}
-_PICKERS = {"min", "max", "first", "last", "any_value", "arg_min", "arg_max", "min_by", "max_by", "mode", "median"}
+PICKERS = {"min", "max", "first", "last", "any_value", "arg_min", "arg_max", "min_by", "max_by", "mode", "median"}
 
 
 class Origin(NamedTuple):
@@ -86,7 +86,7 @@ class _Tracer:
             return Origin(reads_data=self._has_tables)
         below = self.origin([value for key, value in part.items() if key != "filter"])
         # The 1 of sum(CASE WHEN … THEN 1 END) is used up, and the 2 of round(x, 2) is no value.
-        used_up = (is_aggregate(part) and part["function_name"] not in _PICKERS) or part.get("function_name") == "round"
+        used_up = (is_aggregate(part) and part["function_name"] not in PICKERS) or part.get("function_name") == "round"
         return Origin(below.reads_data) if used_up else below
 
 

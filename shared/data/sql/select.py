@@ -45,8 +45,7 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
         views = {name.lower(): database.view(name) for name in wanted}
         rewritten = json.loads(json.dumps(tree))
         added = add_companions(rewritten["statements"][0]["node"], views, as_written=as_written)
-        spelled = added.spelled if added else set()
-        tables = {view.name: view.arrow(named, spelled, as_written=as_written) for view in views.values()}
+        tables = {view.name: view.arrow(named, added.spelled, as_written=as_written) for view in views.values()}
         try:
             columns, rows = worker.run(sql, json.dumps(rewritten) if rewritten != tree else None, tables, max_rows)
         except Problem as problem:
@@ -54,7 +53,7 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
                 problem.cause = problem.cause.replace(SPELLED.format(""), "")
                 problem.remedy = " ".join([problem.remedy, *map(_columns_of, views.values())])
             raise
-    added, cut, rows = added or Companions(), len(rows) > max_rows, rows[:max_rows]
+    cut, rows = len(rows) > max_rows, rows[:max_rows]
     shown = _places(columns, added)
     units = [_units(row, added, len(shown)) for row in rows]
     stored = {name.lower() for view in views.values() for name in view.fields}
@@ -87,7 +86,7 @@ def _places(columns: Sequence[str], added: Companions) -> list[tuple[int, int]]:
 
 def _units(row: Sequence[Any], added: Companions, width: int) -> list[str | None]:
     held = {at: found for (at, _), found in zip(reversed(added.units_of), reversed(row), strict=False) if found}
-    return [held[at][0] if len(held.get(at, ())) == 1 else None for at in range(width)]
+    return [held[at][0] if at in added.in_own_unit and len(held.get(at, ())) == 1 else None for at in range(width)]
 
 
 def _tidy(cell: Any) -> Any:
@@ -126,7 +125,8 @@ def _notes(
                 count, example = view.table.words_in(field)
                 yield (
                     f'{column} has {count} cell{"s" * (count > 1)} with no {field.kind}, such as "{example[:60]}", '
-                    f"which figures and comparisons leave out. {written} has each cell as text."
+                    "which figures and comparisons leave out, and a result may give as NULL. "
+                    f"{written} has each cell as text."
                 )
             if view.table.merges_spellings(field):
                 yield f"Some cells of {column} are written apart and are the same number. {written} has each as text."

@@ -69,6 +69,11 @@ def _run(request: dict[str, Any], requests: IO[bytes]) -> dict[str, Any]:
             sql = connection.execute("SELECT json_deserialize_sql(?)", [request["tree"]]).fetchall()[0][0]
         result = connection.execute(sql)
         columns, rows, size = [column[0] for column in result.description], list[object](), 0
+        if any(spans := [str(column[1]) == "INTERVAL" for column in result.description]):
+            # Python has no months, and would make 360 days of a year.
+            cells = (f"#{at}::VARCHAR" if is_span else f"#{at}" for at, is_span in enumerate(spans, 1))
+            bare = connection.execute("SELECT json_deserialize_sql(json_serialize_sql(?))", [sql]).fetchall()[0][0]
+            result = connection.execute(f"SELECT {', '.join(cells)} FROM ({bare})")
         while len(rows) <= request["max_rows"] and (batch := result.fetchmany(_BATCH_ROWS)):
             for row in batch[: request["max_rows"] + 1 - len(rows)]:
                 rows.append(_plain(row))
