@@ -11,7 +11,7 @@ from shared.data.query.aggregates import CLOCKS
 from shared.data.sql.engine import exact_sum, fetch, quoted
 from shared.data.table import Table
 from shared.evidence.groups import Among, Group
-from shared.evidence.rows import naming_columns, plain_number, row_lines, title_of
+from shared.evidence.rows import is_spare_number, naming_columns, plain_number, row_lines, title_of
 from shared.text.terms import terms
 from shared.types.evidence import Line, Reading, Slice, Statistic
 
@@ -177,7 +177,7 @@ def _lines(
                 table.fields.get(table.time.clock_field or "") if table.time else None,
             ]
         )
-        if column and column not in splits and (keys or column.use != "key")
+        if column and column not in splits and (keys or column.use != "key") and not is_spare_number(table, column)
     ]
     picks: list[Statistic] = ["latest", "previous", "first", "lowest", "highest"]
     unit = None

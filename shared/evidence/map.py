@@ -1,6 +1,5 @@
 """What there is: each table's name, size and columns, the inventory of its labels, and the outline of each text."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -11,13 +10,13 @@ from shared.data.dataset import Dataset
 from shared.data.sql.engine import fetch, quoted
 from shared.data.sql.views import ITEM, PARENT_ROW, ROW, View
 from shared.evidence.room import Room
+from shared.evidence.rows import IDENTITY
 from shared.types.evidence import Line, Reading, Slice
 
 _MAX_COLUMNS = 60
 _MAX_LABELS, _MAX_CATEGORIES = 300, 15
 _MAX_LABEL_CHARS = 160
 _MAX_HEADINGS = 300
-_IDENTITY = re.compile(r"\d{5}|\d{3}[-. ]\d{2,4}[-. ]\d{3}|\w@\w")
 
 
 def fitted_map(
@@ -181,7 +180,7 @@ def _labels(view: View, column: Field) -> Iterator[Line]:
     )
     heading += f", {column.distinct} different"
     for label, count, day in found:
-        if len(label) <= _MAX_LABEL_CHARS and not _IDENTITY.search(label):
+        if len(label) <= _MAX_LABEL_CHARS and not IDENTITY.search(label):
             counted = Reading(label=f"{name} {label}", value=str(count), statistic="count")
             yield Line(
                 ref=table.ref(),

@@ -1,5 +1,6 @@
 """A table's rows as typed values, each cell as it was written."""
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
@@ -10,6 +11,7 @@ from shared.data.table import Table
 from shared.types.evidence import Line, Reading
 
 MAX_CELL_CHARS = 1500
+IDENTITY = re.compile(r"\d{5}|\d{3}[-. ]\d{2,4}[-. ]\d{3}|\w@\w")
 
 
 def row_lines(
@@ -59,6 +61,16 @@ def naming_columns(table: Table) -> list[Field]:
     """Those that say what a row is about. The rows of one series share a name, so their own keys are no part of it."""
     is_series = table.time and (table.value_fields or table.owner)
     return [column for column in (table.label, table.owner if is_series else table.key) if column]
+
+
+def is_spare_number(table: Table, column: Field) -> bool:
+    """A key that may be an identity number, where something else tells the rows apart."""
+    if column.use != "key" or (table.label is None and column in (table.key, table.owner)):
+        return False
+    return table.remembered(
+        ("identity", column.name),
+        lambda: any(map(IDENTITY.search, table.as_written(column).drop_null()[:20].to_pylist())),
+    )
 
 
 def title_of(table: Table, column: Field) -> str:

@@ -12,7 +12,7 @@ from shared.data.sql.views import View
 from shared.evidence.digests import digests
 from shared.evidence.groups import Group, groups_of
 from shared.evidence.matches import Match
-from shared.evidence.rows import placed, row_lines
+from shared.evidence.rows import is_spare_number, placed, row_lines
 from shared.evidence.whole import caveats
 from shared.search.term_index import Ids
 from shared.text.question import Question
@@ -107,7 +107,9 @@ class TableEvidence:
             if column.inherited:
                 return column in (table.time, table.label) or (column == table.key and self.match.is_named)
             if column.use == "key":
-                return self.match.is_named and (identified or "." not in column.name)
+                return self.match.is_named and (
+                    identified or not ("." in column.name or is_spare_number(table, column))
+                )
             return column.use not in ("noise", "echo") or (identified and column.use == "noise")
 
         return list(filter(shown, table.info.fields))

@@ -97,3 +97,14 @@ def test_an_answer_is_traced_to_typed_values_in_any_spelling(service):
     right = answered(service, "What about B-17?", "B-17 was for 1,234.50 on January 13, 2026.")["grounding"]
     wrong = answered(service, "What about B-17?", "B-17 was for 1,243.50.")["grounding"]
     assert (right["unverified"], [one["value"] for one in wrong["unverified"]]) == ([], ["1,243.50"])
+
+
+def test_a_question_on_a_table_shows_its_long_numbers_only_if_it_asks_for_them(service):
+    rows = (
+        f"Person {chr(65 + n % 26)}{chr(97 + n // 26)},999-12-{n:04},{['Legal', 'Sales'][n % 2]},{n}"
+        for n in range(600)
+    )
+    service.put("staff", "name,ssn,team,salary\n" + "\n".join(rows), "text/csv")
+    shown = previewed(service, "What is the mean salary in Legal?")
+    assert "mean: 299.00" in shown and "999-12" not in shown
+    assert "999-12-0001" in previewed(service, "What is the ssn of Person Ba?")
