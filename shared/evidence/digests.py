@@ -11,7 +11,7 @@ from shared.data.query.aggregates import CLOCKS
 from shared.data.sql.engine import exact_sum, fetch, quoted
 from shared.data.table import Table
 from shared.evidence.groups import Among, Group
-from shared.evidence.rows import is_spare_number, naming_columns, plain_number, row_lines, title_of
+from shared.evidence.rows import cut, is_spare_number, naming_columns, plain_number, row_lines, title_of
 from shared.text.terms import terms
 from shared.types.evidence import Line, Reading, Slice, Statistic
 
@@ -46,12 +46,13 @@ SELECT min(row) AS any_row, count(*) AS cells, count(number) AS numbers, count(m
     min(row) FILTER (number = least) AS lowest, count(*) FILTER (number = least) AS lowest_ties,
     min(row) FILTER (number = most) AS highest, count(*) FILTER (number = most) AS highest_ties,
     {exact_sum("number")} AS sum, min(step) AS least_step, max(step) AS most_step, sum(step) AS change,
-    corr(number, moment) AS correlation
+    corr(number, moment) AS correlation, max(row) FILTER (number IS NULL) AS wordy
 FROM steps GROUP BY series ORDER BY any_row LIMIT {_MAX_SERIES + 1}
 """
 _FIGURES = (
     *("any_row", "cells", "numbers", "dated", "moments", "latest", "latest_ties", "previous", "first", "first_ties"),
     *("lowest", "lowest_ties", "highest", "highest_ties", "sum", "least_step", "most_step", "change", "correlation"),
+    "wordy",
 )
 
 
@@ -120,13 +121,16 @@ def _series(group: Group, measure: Field, *, keys: bool) -> Iterator[_Digest]:
         column = quoted(group.view.column(measure))
         covered += f", counting only rows that have {column}" * (sum(one["cells"] for one in found) < len(rows))
         runs_on = figures["moments"] == figures["dated"] and not set(owners) & set(pooled)
+        runs_on = runs_on and not _is_made_by_pooling(table, rows, measure, splits, figures)
         notes = [f"These rows have more than one {quoted(group.view.column(one))}." for one in pooled]
         if words := figures["cells"] - figures["numbers"]:
+            example = cut(str(table.cell(measure, figures["wordy"])), 40)
             notes.append(
-                f"{words} of these cells hold no number, and are left out of lowest, highest, mean, sum and trend."
+                f'{words} of these cells hold no number, such as "{example}", '
+                "and are left out of lowest, highest, mean and sum."
             )
         if table.time and (undated := figures["cells"] - figures["dated"]):
-            notes.append(f"{undated} of these rows have no date, and are left out of first, latest and trend.")
+            notes.append(f"{undated} of these rows have no date, and are left out of first and latest.")
         names = [str(value) for column, value in cells if value is not None and column.use != "unit"]
         names = names or Group(group.view, tuple(one for one in kept if one.column.use != "key" or keys)).values[:3]
         name = " ".join([*names, title_of(table, measure) if names else table.short_name(measure)]).strip()
@@ -151,6 +155,23 @@ def _figures(table: Table, rows: pa.Array, measure: Field, splits: Sequence[Fiel
     series = f"row(0, {', '.join(f'split_{at}' for at in range(len(splits)))})" if splits else "0"
     found = fetch(_SERIES.format(series=series, moment=moment), columns)
     return [dict(zip(_FIGURES, row, strict=True)) for row in found]
+
+
+def _is_made_by_pooling(
+    table: Table, rows: pa.Array, measure: Field, splits: Sequence[Field], figures: dict[str, Any]
+) -> bool:
+    """Whether the rows are of a few things, none of which has the trend that they have together."""
+    label = next((one for one in table.used_as("label") if one not in splits), None)
+    if label is None or figures["numbers"] < 2 or not figures["dated"]:
+        return False
+    parts = _figures(table, rows, measure, [*splits, label])
+    own = [
+        one
+        for one in parts
+        if one["numbers"] > 1
+        and all(table.cell(c, one["any_row"]) == table.cell(c, figures["any_row"]) for c in splits)
+    ]
+    return len(own) > 1 and len(parts) <= _MAX_SERIES and _trend(figures) not in map(_trend, own)
 
 
 def _varies(table: Table, column: Field, rows: pa.Array) -> bool:
@@ -196,10 +217,9 @@ def _lines(
     if figures["numbers"] > 1 and math.isfinite(figures["sum"]):
         yield figure("mean", rounded(figures["sum"] / figures["numbers"]), unit)
         yield figure("sum", plain_number(float(f"{figures['sum']:.15g}")), unit)
-        if runs_on and figures["dated"] == figures["cells"]:
+        if runs_on and figures["dated"] == figures["numbers"] == figures["cells"]:
             yield figure("trend", _trend(figures))
-            if figures["numbers"] == figures["cells"]:
-                yield figure("change", plain_number(float(f"{figures['change']:.6g}")), unit)
+            yield figure("change", plain_number(float(f"{figures['change']:.6g}")), unit)
     yield figure("count", str(figures["cells"]))
 
 

@@ -108,3 +108,16 @@ def test_a_question_on_a_table_shows_its_long_numbers_only_if_it_asks_for_them(s
     shown = previewed(service, "What is the mean salary in Legal?")
     assert "mean: 299.00" in shown and "999-12" not in shown
     assert "999-12-0001" in previewed(service, "What is the ssn of Person Ba?")
+
+
+def test_people_in_one_table_are_not_pooled_into_a_trend_that_none_of_them_has(service):
+    rows = (f"{DAYS[n]},{['Ann', 'Bo'][n // 5]},{90 - 30 * (n // 5) + n}\n" for n in range(10))
+    service.put("visits", "day,person,weight\n" + "".join(rows), "text/csv")
+    assert "trend" not in digest(previewed(service, "Is weight going up?"), "weight in all 10 rows of visits")
+
+
+def test_a_series_with_a_reading_off_the_scale_has_no_trend_and_names_that_reading(service):
+    rows = (f"{DAYS[n]},Troponin,{'>50' if n == 9 else 9 - n}\n" for n in range(10))
+    service.put("labs", "day,test,value\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "How is troponin?")
+    assert "trend:" not in shown and 'such as ">50"' in shown
