@@ -136,7 +136,8 @@ def _ends(condition: During) -> tuple[str, str]:
 def _test(condition: Condition) -> str:
     if isinstance(condition, Among):
         others = " (only some of the values that have such words)" * condition.crowded
-        return "is " + " or ".join(f'"{value}"' for value in condition.values) + others
+        values = " or ".join(f'"{value}"' for value in condition.values)
+        return (f"is ({values})" if len(condition.values) > 1 else f"is {values}") + others
     first, last = _ends(condition)
     return (
         f"is {first}" if first == last else f"is from {first} to {last}"

@@ -50,6 +50,8 @@ class Match:
     hits: list[Hit] = field(default_factory=list)
     entries: list[int] = field(default_factory=list)
     """The rows of a log whose text matches, the best first."""
+    passed_over: int = 0
+    """For the best table, how many more match about as well as those that are kept."""
 
     @property
     def columns(self) -> list[Field]:
@@ -112,6 +114,8 @@ def match_tables(question: Question, views: Sequence[View], synonyms: Synonyms, 
         is_new = named - {term for other in kept for term in other.qualities()}
         if is_new or score(match) >= _NEAR_BEST * score(ranked[0]):
             kept.append(match)
+    if kept[_MAX_TABLES:]:
+        kept[0].passed_over = len(kept) - _MAX_TABLES
     return kept[:_MAX_TABLES]
 
 

@@ -92,7 +92,11 @@ class Search:
         rest = [dataset for dataset in items if dataset not in shown and dataset not in matched]
         if not (figures or rows or passages) and self.question.weights:  # what no word found may be what is meant
             wholes += self._wholes([one for one in reversed(rest) if one.tables], room, min(allowed.left, room.left))
-        return _once([*wholes, *figures, *rows, *texts, *maps])
+        found = _once([*wholes, *figures, *rows, *texts, *maps])
+        if found and (more := sum(one.match.passed_over for one in tables)):
+            note = f"{len(tables) + more} tables match the question. Only {len(tables)} of them were looked into."
+            found[0] = found[0].model_copy(update={"notes": (*found[0].notes, note)})
+        return found
 
     def _tables(self) -> list[TableEvidence]:
         return choose_tables(

@@ -19,9 +19,10 @@ from shared.text.question import Question
 from shared.types.evidence import Line, Slice
 
 _FEW_ROWS = 2
-_SAMPLE_ROWS = 6
+_SAMPLE_ROWS = _SAMPLE_COLUMNS = 6
 _CELL_TOKENS = 3
 _NESTED_IN_ROWS = 5
+_WIDE_COLUMNS = 40
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,10 @@ class TableEvidence:
     def _rows(self, group: Group, rows: Ids) -> Slice:
         every = group.rows
         columns = self._columns(identified=group.identifies)
+        if len(columns) > _WIDE_COLUMNS and len(every) > _FEW_ROWS:  # or not one row might fit
+            table = self.view.table
+            wanted = {table.label, table.key, table.time, *(hit.column for hit in self.match.hits)}
+            columns = [one for at, one in enumerate(columns) if at < _SAMPLE_COLUMNS or one in wanted]
         lines = placed(list(row_lines(self.view.table, rows.tolist(), columns)), np.searchsorted(every, rows).tolist())
         described = group.describe(len(every))
         own = sum(not column.inherited and column.filled > 0 for column in self.view.table.info.fields)

@@ -31,6 +31,8 @@ def evidence(piece: Slice, today: date) -> str:
     days = (today - piece.stored_at.date()).days if piece.stored_at else 0
     age = f' stored="{days} day{"s" * (days > 1)} ago"' if days > 0 else ""
     heading = piece.heading or _OPENINGS.get(piece.kind, "")
+    if heading and piece.more and piece.kind in ("rows", "result"):
+        heading += f" (only {len(piece.lines)} shown)"
     body = [f"Result of {piece.statement}"] if piece.statement else []
     body += [f"{heading}:"] if heading else []
     body += _body(piece) if piece.verbatim is None else [piece.verbatim or "(empty)"]

@@ -121,3 +121,21 @@ def test_a_series_with_a_reading_off_the_scale_has_no_trend_and_names_that_readi
     service.put("labs", "day,test,value\n" + "".join(rows), "text/csv")
     shown = previewed(service, "How is troponin?")
     assert "trend:" not in shown and 'such as ">50"' in shown
+
+
+def test_a_heading_says_when_only_some_of_its_rows_follow_and_brackets_its_alternatives(service):
+    service.put("weather", WEATHER, "text/csv")
+    assert "All 600 rows of weather (only 6 shown):" in previewed(service, "The highest wind?")
+    assert re.search(r'sky is \("\w+" or "\w+"\) and day', previewed(service, "Wind in rain or fog in 2016?"))
+
+
+def test_a_wide_table_shows_rows_of_the_columns_that_are_asked_for(service):
+    rows = [{"site": f"s{n}", **{f"m{c}": 1000 + n * c for c in range(400)}, "humidity": n} for n in range(30)]
+    service.put("sites", rows)
+    assert re.search(r"m4 \| humidity\n", previewed(service, "What is the humidity?"))
+
+
+def test_a_few_of_many_matching_items_do_not_pass_for_all_of_them(service):
+    for n in range(12):
+        service.put(f"ticket-{n}", {"status": "open", "text": "The printer jams. " * 150})
+    assert "12 tables match the question. Only 4" in previewed(service, "How many are open?")
