@@ -67,6 +67,7 @@ def test_batches_are_one_table_only_when_the_caller_says_so(service):
     [
         "SELECT version FROM releases ORDER BY n",
         "SELECT r.version AS v FROM releases r ORDER BY n",
+        "SELECT version FROM releases GROUP BY ALL ORDER BY ALL",
         "SELECT version_written FROM releases ORDER BY n",
         "SELECT version FROM releases GROUP BY version, n ORDER BY n",
     ],

@@ -136,8 +136,9 @@ def add_companions(query: Node, views: Mapping[str, View], *, as_written: bool) 
 def _would_show_hidden_columns(query: Node) -> bool:
     """Only a bare star in the outermost SELECT may take them in, since there they can be told from the others."""
     stars = [item for item in query.get("select_list", ()) if item["class"] == "STAR"]
+    bare = [star for star in stars if not any(star[option] for option in _STAR_OPTIONS)]
     for node in nodes(query):
-        if node.get("class") == "STAR" and (node not in stars or any(node[option] for option in _STAR_OPTIONS)):
+        if node.get("class") == "STAR" and node not in (*bare, *_orders(query)):  # the star of ORDER BY ALL
             return True
         if node.get("ref_type") == "NATURAL" or node.get("type") == "PIVOT" or node.get("column_name_alias"):
             return True
@@ -151,9 +152,12 @@ def _is_plain(query: Node) -> bool:
     return len(query["group_sets"]) <= 1 and not beyond
 
 
+def _orders(query: Node) -> list[Node]:
+    return [order["expression"] for modifier in query["modifiers"] for order in modifier.get("orders", ())]
+
+
 def _positions(query: Node) -> list[str]:
-    orders = (order["expression"] for modifier in query["modifiers"] for order in modifier.get("orders", ()))
-    return constants([one for one in orders if one["class"] == "CONSTANT"])
+    return constants([one for one in _orders(query) if one["class"] == "CONSTANT"])
 
 
 def _stored_sources(select: Node, views: Mapping[str, View], defined: set[str]) -> dict[str, View]:
