@@ -97,3 +97,45 @@ def test_an_answer_is_traced_to_typed_values_in_any_spelling(service):
     right = answered(service, "What about B-17?", "B-17 was for 1,234.50 on January 13, 2026.")["grounding"]
     wrong = answered(service, "What about B-17?", "B-17 was for 1,243.50.")["grounding"]
     assert (right["unverified"], [one["value"] for one in wrong["unverified"]]) == ([], ["1,243.50"])
+
+
+def test_a_question_on_a_table_shows_its_long_numbers_only_if_it_asks_for_them(service):
+    rows = (
+        f"Person {chr(65 + n % 26)}{chr(97 + n // 26)},999-12-{n:04},{['Legal', 'Sales'][n % 2]},{n}"
+        for n in range(600)
+    )
+    service.put("staff", "name,ssn,team,salary\n" + "\n".join(rows), "text/csv")
+    shown = previewed(service, "What is the mean salary in Legal?")
+    assert "mean: 299.00" in shown and "999-12" not in shown
+    assert "999-12-0001" in previewed(service, "What is the ssn of Person Ba?")
+
+
+def test_people_in_one_table_are_not_pooled_into_a_trend_that_none_of_them_has(service):
+    rows = (f"{DAYS[n]},{['Ann', 'Bo'][n // 5]},{90 - 30 * (n // 5) + n}\n" for n in range(10))
+    service.put("visits", "day,person,weight\n" + "".join(rows), "text/csv")
+    assert "trend" not in digest(previewed(service, "Is weight going up?"), "weight in all 10 rows of visits")
+
+
+def test_a_series_with_a_reading_off_the_scale_has_no_trend_and_names_that_reading(service):
+    rows = (f"{DAYS[n]},Troponin,{'>50' if n == 9 else 9 - n}\n" for n in range(10))
+    service.put("labs", "day,test,value\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "How is troponin?")
+    assert "trend:" not in shown and 'such as ">50"' in shown
+
+
+def test_a_heading_says_when_only_some_of_its_rows_follow_and_brackets_its_alternatives(service):
+    service.put("weather", WEATHER, "text/csv")
+    assert "All 600 rows of weather (only 6 shown):" in previewed(service, "The highest wind?")
+    assert re.search(r'sky is \("\w+" or "\w+"\) and day', previewed(service, "Wind in rain or fog in 2016?"))
+
+
+def test_a_wide_table_shows_rows_of_the_columns_that_are_asked_for(service):
+    rows = [{"site": f"s{n}", **{f"m{c}": 1000 + n * c for c in range(400)}, "humidity": n} for n in range(30)]
+    service.put("sites", rows)
+    assert re.search(r"m4 \| humidity\n", previewed(service, "What is the humidity?"))
+
+
+def test_a_few_of_many_matching_items_do_not_pass_for_all_of_them(service):
+    for n in range(12):
+        service.put(f"ticket-{n}", {"status": "open", "text": "The printer jams. " * 150})
+    assert "12 tables match the question. Only 4" in previewed(service, "How many are open?")
