@@ -1,4 +1,4 @@
-"""Loads the evidence, facts and old messages that the question may need."""
+"""Loads the evidence and facts that the question may need."""
 
 import azure.durable_functions as df
 

@@ -14,7 +14,7 @@ blueprint = df.Blueprint()
 def persist_state(turn: Turn, job: Payload) -> Payload:
     from shared.turns.committing import commit
 
-    commit(turn, turn.step)
+    commit(turn)
     measure(turn)
     health = turn_log.record_of(turn.vault, turn.attempt).result.receipt.health
     return {"turn": turn.attempt.turn, "escalates": health.step == "escalate" and health.applied}

@@ -31,6 +31,11 @@ def show_receipt(receipt: Receipt) -> None:
         say(f"Loaded: {piece.ref} ({piece.tokens:,} tokens)")
     for item in receipt.left_out:
         say(f"Left out: {item.count:,} of {item.what} ({item.reason.replace('_', ' ')})")
+    if receipt.repeated_tokens:
+        say(
+            f"With caching: costs as {receipt.cost_tokens:,} tokens. "
+            f"Appending everything: {receipt.append_everything_cost_tokens:,}."
+        )
     say(f"Model: {receipt.model}. Profile: {receipt.profile}. Router: {receipt.router.replace('_', ' ')}.")
 
 

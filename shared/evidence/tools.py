@@ -12,6 +12,7 @@ from shared.data.dataset import text_of
 from shared.data.query.names import listed, matching
 from shared.evidence.statements import statement_slice
 from shared.evidence.sweep import holds_text
+from shared.text.cuts import longest_start, word_edge
 from shared.types.base import Input
 from shared.types.chat import Tool, ToolCall
 from shared.types.evidence import Line, Slice
@@ -75,7 +76,7 @@ def run_tool(
         if problem.status >= 500:
             raise
         error = problem.detail
-    return f"Error: {_longest_start(error, count, limit_tokens)}"
+    return f"Error: {longest_start(error, count, limit_tokens)}"
 
 
 def _named(database: Database, name: str | None) -> DataRef:
@@ -97,21 +98,9 @@ def _read(asked: _Read, database: Database, count: Callable[[str], int], limit_t
         hit = re.compile(re.escape(asked.find), re.IGNORECASE).search(text, start)
         if hit is None:
             return ref.slice("text", [], notes=[_NOT_MATCHED])
-        start = _edge(text, max(hit.start() - min(_LEAD_CHARS, limit_tokens // 2), start), start)
-    end = start + len(_longest_start(text[start : start + 8 * limit_tokens], count, limit_tokens - _FRAME_TOKENS))
-    end = _edge(text, end, start + 1) if end < len(text) else end
+        start = word_edge(text, max(hit.start() - min(_LEAD_CHARS, limit_tokens // 2), start), start)
+    end = start + len(longest_start(text[start : start + 8 * limit_tokens], count, limit_tokens - _FRAME_TOKENS))
+    end = word_edge(text, end, start + 1) if end < len(text) else end
     rest = (f"{len(text) - end} more characters. Read on from offset {end}.",) if end < len(text) else ()
     place, heading = f"{ref.name}#char {start}", f"Characters {min(start, len(text))} to {min(end, len(text))}"
     return ref.slice("text", [Line(text=text[start:end], ref=place)], ref=place, heading=heading, notes=rest)
-
-
-def _edge(text: str, at: int, earliest: int) -> int:
-    """Backs out of a word or a number: half of 1250 would read as 12."""
-    inside = re.search(r"[\w.,-]{0,60}\Z", text[max(at - 61, earliest) : at])
-    return at - len(inside[0]) if inside and at - len(inside[0]) > earliest else at
-
-
-def _longest_start(text: str, count: Callable[[str], int], limit_tokens: int) -> str:
-    while len(text) > 1 and (tokens := count(text)) > max(limit_tokens, 1):
-        text = text[: max(min(len(text) * limit_tokens // tokens, len(text) - 1), 1)]
-    return text

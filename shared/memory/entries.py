@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 from shared.text.sentences import sentences
 from shared.types.base import Value
-from shared.types.chat import Role
+from shared.types.chat import Message, Role
 
 _PART_CHARS = 700
 
@@ -24,6 +25,15 @@ class Entry(Value):
     part: int = 0
     sources: tuple[str, ...] = ()
     """For an answer: the versions of data that it was drawn from."""
+    pinned: bool = False
+    sent: str | None = None
+    """All of an agent's message as JSON, if it is more than words. A tool's result is only here, not in `text`."""
+
+    @classmethod
+    def of(cls, message: Message, **fields: Any) -> "Entry":
+        is_words = message.role != "tool" and not (message.sent or message.tool_calls)
+        text = "" if message.role == "tool" else message.content
+        return cls(role=message.role, text=text, sent=None if is_words else message.model_dump_json(), **fields)
 
     @property
     def speaker(self) -> str:
@@ -38,7 +48,8 @@ class Entry(Value):
                 if texts[-1] and len(texts[-1]) + len(piece) > _PART_CHARS:
                     texts.append("")
                 texts[-1] += piece
-        return (self.model_copy(update={"text": text, "part": part}) for part, text in enumerate(texts))
+        for part, text in enumerate(texts):
+            yield self.model_copy(update={"text": text, "part": part, "sent": None if part else self.sent})
 
 
 class SegmentRef(Value):

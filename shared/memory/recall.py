@@ -23,6 +23,7 @@ _NEARBY_ENTRIES, _NEARBY = 10, 0.4
 _NEAR_BEST = 0.15
 _OTHER_SPEAKER = 0.5
 _ON_DATE = 0.2
+_ALIKE_WORDS, _ALIKE_COSINE = 0.15, 0.45
 
 
 def for_a_question(matches: Matches, transcript: Transcript, visible: Mask) -> list[int]:
@@ -56,6 +57,26 @@ def for_a_statement(matches: Matches, transcript: Transcript) -> list[int]:
     by_user = _best_first(matches.cosines * related * _told(transcript))[:_FEW].tolist()
     closest = _best_first(strength * related * (strength >= strength.max() / 2))[: _FEW // 2].tolist()
     return list(dict.fromkeys([*closest, *by_user]))
+
+
+def later_statements(number: int, transcript: Transcript, visible: Mask, embedder: str | None) -> list[int]:
+    """What may correct something that the user told: of their later statements like it, the closest and the last.
+
+    Whether one does correct it is for the model to see.
+    """
+    entry = transcript[number]
+    if entry.role != "user":
+        return []
+    later = visible & _told(transcript) & transcript.said_by("user") & (np.arange(len(visible)) > number)
+    if not later.any():
+        return []
+    # A correction changes the numbers, so they are no sign of one.
+    weights = dict.fromkeys(filter(str.isalpha, content_terms(entry.text)[:_SEED_TERMS]), 1.0)
+    likeness = bm25(transcript.indexes, weights, visible) / _ALIKE_WORDS
+    if (cosines := transcript.cosines_with(number, embedder)) is not None:
+        likeness = np.maximum(np.minimum(likeness, 2 * cosines / _ALIKE_COSINE), cosines / _ALIKE_COSINE)
+    alike = _best_first(likeness * later * (likeness >= 1))
+    return sorted({int(alike[0]), int(alike.max())}) if len(alike) else []
 
 
 def _told(transcript: Transcript) -> Mask:

@@ -12,7 +12,7 @@ from shared.memory.state import Fact
 from shared.text.amounts import amounts
 from shared.text.clauses import GAP, clauses, without_clauses
 from shared.text.cuts import without
-from shared.text.terms import STOP, content_terms, terms, words
+from shared.text.terms import STOP, terms
 from shared.types.evidence import Line
 
 # "I work at Acme and my dog is called Rex" makes two statements, and only one of them may be out of date.
@@ -37,6 +37,7 @@ class Supersession:
     def scrub_entry(self, entry: Entry, raised: str = "") -> str | None:
         """The message without what states an old value. None if nothing is left.
 
+        Only answers are cut, and the message with which the value took effect.
         An old value stays if the user `raised` it again after it ended, as in "Could I go back to it?"
         """
         if not self._live_data.issuperset(entry.sources):
@@ -99,30 +100,28 @@ class Supersession:
 
     def _is_stale(self, statement: str, sentence: str, entry: Entry, spared: Sequence[OldValue]) -> bool:
         stated = [old for old in self._old.stated_in(statement) if old not in spared]
+        if entry.role == "assistant":
+            return any(self._is_echo(old, statement, sentence, entry) for old in stated)
+        # What names a value as it ends is the change itself, as in "I am allergic to the old one".
+        if any(_at_change(old, entry) for old in stated) or self._tells_current(statement):
+            return False
         for fact in self._quoted:
             if (entry.imported or fact.turn == entry.turn) and _overlap(fact.quote or "", statement):
                 # A value that the profile lists need not be in its quote: "once a year" gave "annual".
                 literal = fact.text.casefold() in (fact.quote or "").casefold()
                 if not literal or any(fact in old.facts for old in stated):
                     return True
-        if stated and any(_overlap(quote, statement) for quote in self._current_quotes):
-            stated = [old for old in stated if old.key <= set(terms(statement)) or _at_change(old, entry)]
-        return any(self._echoes(old, statement, sentence, entry) for old in stated)
+        told = (fact for old in stated for fact in old.facts if not fact.quote)
+        return not entry.imported and any(fact.turn == entry.turn for fact in told)
 
-    def _echoes(self, old: OldValue, statement: str, sentence: str, entry: Entry) -> bool:
-        held = any(_held(fact, entry) for fact in old.facts)
+    def _tells_current(self, statement: str) -> bool:
+        return any(_overlap(quote, statement) for quote in self._current_quotes)
+
+    def _is_echo(self, old: OldValue, statement: str, sentence: str, entry: Entry) -> bool:
         if _names_key(old, sentence) or _at_change(old, entry):
             return True
-        if entry.role == "assistant":
-            return old.distinctive or (held and any(entry.turn >= fact.turn for fact in old.facts))
-        at_source = any(entry.turn == fact.turn for fact in old.facts) and not entry.imported
-        return (at_source or (old.distinctive and held)) and not self._is_another_matter(old, statement, at_source)
-
-    def _is_another_matter(self, old: OldValue, statement: str, at_source: bool) -> bool:
-        """ "My sister lives in Paris" is kept for "Where does my sister live?", though the user has left Paris."""
-        if old.key & self._asked or {"i", "we"}.intersection(words(statement)) or at_source:
-            return False
-        return len(self._asked.intersection(content_terms(statement))) >= 2
+        held = any(_held(fact, entry) and entry.turn >= fact.turn for fact in old.facts)
+        return not self._tells_current(statement) and (old.distinctive or held)
 
 
 def drawn_from(answer: str, data_keys: Iterable[str], shown: Iterable[Entry]) -> tuple[str, ...]:

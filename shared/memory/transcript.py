@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
 
@@ -13,10 +14,11 @@ from numpy.typing import NDArray
 from shared.memory.entries import Entry, SegmentRef
 from shared.models.protocols import Embedder
 from shared.search.archive import read_archive, write_archive
-from shared.search.term_index import Mask, Scores, TermIndex
+from shared.search.term_index import Ids, Mask, Scores, TermIndex
 from shared.search.vectors import Meanings, Vectors, embed, pack, unpack
 from shared.stores.vault import Vault
 from shared.types.base import Stored
+from shared.types.chat import Role
 
 TAIL_ENTRIES = 32
 _GROWTH = 8
@@ -33,6 +35,8 @@ _SCHEMA = pa.schema(
         ("imported", pa.bool_()),
         ("part", pa.int32()),
         ("sources", pa.list_(pa.string())),
+        ("pinned", pa.bool_()),
+        ("sent", pa.string()),
     ]
 )
 
@@ -43,7 +47,7 @@ class _Header(Stored):
 
 class _Segment:
     def __init__(self, parts: Mapping[str, pa.Table]) -> None:
-        self.table = parts["entries"].combine_chunks()
+        self.table = _upgraded(parts["entries"].combine_chunks())
         self.index = TermIndex(parts["terms"], len(self.table))
         self.size_bytes = 4 * self.table.nbytes + 20_000
         self._entries: dict[int, Entry] = {}
@@ -75,6 +79,30 @@ class Transcript:
         at = bisect_right(self._firsts, number) - 1
         return self._segments[at].entry(number - self._firsts[at])
 
+    def whole(self, number: int) -> Entry:
+        """The message that starts here, with its parts joined."""
+        first, texts = self[number], list[str]()
+        while number + len(texts) + 1 < len(self) and (part := self[number + len(texts) + 1]).part:
+            texts.append(part.text)
+        return first.model_copy(update={"text": first.text + "".join(texts)}) if texts else first
+
+    def starts(self, among: Mask) -> Ids:
+        """Where each message starts. `among` may stop short of the end."""
+        return np.flatnonzero(among & (np.asarray(self.table["part"])[: len(among)] == 0) if len(among) else among)
+
+    def said_by(self, role: Role) -> Mask:
+        return np.asarray(pc.equal(self.table["role"], role))
+
+    def since(self, moment: datetime) -> Mask:
+        return np.asarray(pc.greater_equal(self.table["at"].cast(pa.timestamp("us", "UTC")), moment))
+
+    def chars_between(self, start: int, end: int) -> int:
+        return int(pc.sum(pc.binary_length(self.table["text"][start:end])).as_py())
+
+    @property
+    def pinned(self) -> Mask:
+        return np.asarray(self.table["pinned"])
+
     @property
     def indexes(self) -> list[TermIndex]:
         return [segment.index for segment in self._segments]
@@ -94,13 +122,20 @@ class Transcript:
 
     def cosines(self, text: str, meanings: Meanings) -> Scores | None:
         """Exactly zero for an entry that has no vector from this embedder."""
-        vectors = [segment.vectors(meanings.name) if meanings.name else None for segment in self._segments]
-        asked = meanings.of([text]) if any(found is not None for found in vectors) else None
-        if asked is None:
-            return None
+        has_vectors = meanings.name and any(segment.vectors(meanings.name) is not None for segment in self._segments)
+        asked = meanings.of([text]) if has_vectors else None
+        return None if asked is None else self._cosines(asked[0], str(meanings.name))
+
+    def cosines_with(self, number: int, embedder: str | None) -> Scores | None:
+        at = bisect_right(self._firsts, number) - 1
+        own = self._segments[at].vectors(embedder) if embedder else None
+        return None if own is None else self._cosines(own[number - self._firsts[at]], str(embedder))
+
+    def _cosines(self, asked: Vectors, embedder: str) -> Scores:
+        vectors = [segment.vectors(embedder) for segment in self._segments]
         sizes = np.diff(self._firsts)
         # Not `@`, which wakes BLAS threads that then spin on the other cores for the rest of the turn.
-        parts = (np.zeros(n) if v is None else np.vecdot(v, asked[0]) for v, n in zip(vectors, sizes, strict=True))
+        parts = (np.zeros(n) if v is None else np.vecdot(v, asked) for v, n in zip(vectors, sizes, strict=True))
         return np.concatenate(list(parts))
 
 
@@ -108,8 +143,10 @@ def prepare(entries: Sequence[Entry], embedder: Embedder | None) -> pa.Table:
     """The slow half of appending, which a commit that has to try again need not repeat."""
     parts = [part for entry in entries for part in entry.parts()]
     table = pa.Table.from_pylist([part.model_dump(mode="json") for part in parts], _SCHEMA)
-    texts = [f"{part.name}: {part.text}" if part.name else part.text for part in parts[-_MAX_EMBEDDED:]]
-    vectors = pa.concat_arrays([pack(None, len(parts) - len(texts)), pack(embed(embedder, texts), len(texts))])
+    worded = {at: part for at, part in list(enumerate(parts))[-_MAX_EMBEDDED:] if part.text}
+    texts = [f"{part.name}: {part.text}" if part.name else part.text for part in worded.values()]
+    found = dict(zip(worded, pack(embed(embedder, texts), len(texts)).to_pylist(), strict=True))
+    vectors = pa.array(map(found.get, range(len(parts))), pa.binary())
     names = pa.array([embedder.name if embedder else None] * len(parts), pa.string())
     return table.append_column("vector", vectors).append_column("embedder", names)
 
@@ -134,6 +171,15 @@ def truncate(vault: Vault, refs: Sequence[SegmentRef], count: int, key: str) -> 
             return append(vault, refs[:at], _open(vault, ref).table.slice(0, count), key) if count else tuple(refs[:at])
         count -= ref.size
     return tuple(refs)
+
+
+def _upgraded(table: pa.Table) -> pa.Table:
+    """Format 1 has neither pins nor agents' whole messages."""
+    for name, value in (("pinned", False), ("sent", None)):
+        if name not in table.column_names:
+            column = pa.repeat(pa.scalar(value, _SCHEMA.field(name).type), len(table))
+            table = table.add_column(_SCHEMA.get_field_index(name), name, column)
+    return table
 
 
 def _merges(older: int, newer: int) -> bool:

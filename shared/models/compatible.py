@@ -14,7 +14,7 @@ from shared.types.chat import Prompt, Reply, ToolCall, Usage
 
 if TYPE_CHECKING:
     from openai import OpenAI
-    from openai.types.chat import ChatCompletion
+    from openai.types.chat import ChatCompletion, ChatCompletionMessage
 
 
 class CompatibleModel:
@@ -56,14 +56,29 @@ class CompatibleModel:
             ),
             cut=choice.finish_reason == "length",
             model=completion.model or self.name,
-            usage=Usage(prompt_tokens=usage.prompt_tokens or 0, completion_tokens=usage.completion_tokens or 0)
+            usage=Usage(
+                prompt_tokens=usage.prompt_tokens or 0,
+                completion_tokens=usage.completion_tokens or 0,
+                cached_tokens=(usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens) or 0,
+            )
             if usage
             else Usage(),
+            sent=_with_own_fields(choice.message),
         )
 
     @cached_property
     def _client(self) -> "OpenAI":
         return compatible_client(self._endpoint.url, self._key)
+
+
+def _with_own_fields(message: "ChatCompletionMessage") -> dict[str, Any] | None:
+    """Some providers need their reasoning, or its signature, sent back with the call that it led to."""
+    calls = message.tool_calls or ()
+    has_own = any(any((part.model_extra or {}).values()) for part in (message, *calls))
+    plain = all(call.type != "custom" for call in calls)
+    return (
+        well_formed_body(message.model_dump(exclude_unset=True)) | {"role": "assistant"} if has_own and plain else None
+    )
 
 
 def compatible_endpoint(url: str, name_setting: str) -> Endpoint:

@@ -64,7 +64,13 @@ class FoundryModel:
             ),
             cut=stopped_by == "max_output_tokens",
             model=response.model or self.name,
-            usage=Usage(prompt_tokens=usage.input_tokens, completion_tokens=usage.output_tokens) if usage else Usage(),
+            usage=Usage(
+                prompt_tokens=usage.input_tokens,
+                completion_tokens=usage.output_tokens,
+                cached_tokens=usage.input_tokens_details.cached_tokens if usage.input_tokens_details else 0,
+            )
+            if usage
+            else Usage(),
         )
 
     @cached_property

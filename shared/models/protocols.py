@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from shared.types.chat import Prompt, Reply
+from shared.types.chat import Message, Prompt, Reply
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,6 +15,9 @@ class Tokenizer(Protocol):
 
     def count(self, text: str) -> int:
         """Never raises, whatever the text. Special tokens count as ordinary text."""
+
+    def count_message(self, message: Message) -> int:
+        """With its framing."""
 
     def count_prompt(self, prompt: Prompt) -> int:
         """The whole call: messages with their framing, tool definitions and the response schema."""

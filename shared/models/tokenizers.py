@@ -27,6 +27,7 @@ REPLY_TOKENS = 3
 """The opening of the reply, which the provider adds to every prompt."""
 PIECE_CHARS = 25_000
 """Text is encoded in pieces: one very long run, such as two million spaces, overflows the pattern matcher."""
+_KEPT_COUNTS = 200_000
 
 O200K_FILE = Path(__file__).parent / "vocabulary" / "o200k_base.tiktoken.xz"
 O200K_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
@@ -47,23 +48,30 @@ class FramedTokenizer:
     def __init__(self, name: str, encode: Callable[[str], Sized]) -> None:
         self.name = name
         self._encode = encode
+        self._counts: dict[int, int] = {}
 
     def count(self, text: str) -> int:
+        """A history is counted again with every call. Counts are kept by hash, so no text stays in memory."""
+        if (known := self._counts.get(key := hash(text))) is not None:
+            return known
         counts = [len(self._encode(well_formed(piece))) for piece in pieces(text)]
+        if len(self._counts) >= _KEPT_COUNTS:
+            self._counts.clear()
         # A word that is cut in two can come out a token cheaper, and a count must not be low.
-        return sum(counts) + len(counts[1:])
+        self._counts[key] = tokens = sum(counts) + len(counts[1:])
+        return tokens
 
     def count_prompt(self, prompt: Prompt) -> int:
-        tokens = REPLY_TOKENS + sum(map(self._count_message, prompt.messages))
+        tokens = REPLY_TOKENS + sum(map(self.count_message, prompt.messages))
         if prompt.tools:
             tokens += self.count(minified([tool.wire() for tool in prompt.tools]))
         if prompt.response_schema:
             tokens += self.count(minified(prompt.response_schema.wire()))
         return tokens
 
-    def _count_message(self, message: Message) -> int:
-        calls = sum(TOOL_CALL_TOKENS + self.count(call.name + call.arguments) for call in message.tool_calls)
-        return MESSAGE_TOKENS + self.count(message.content) + calls
+    def count_message(self, message: Message) -> int:
+        calls = sum(TOOL_CALL_TOKENS + self.count(one.name) + self.count(one.arguments) for one in message.tool_calls)
+        return MESSAGE_TOKENS + self.count(message.content) + self.count(message.aside) + message.media_tokens + calls
 
 
 def pieces(text: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The session page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +15,7 @@ from shared.sessions import turn_log
 from shared.sessions.document import SessionDocument
 from shared.sessions.turn_log import TurnRecord
 from shared.turns.turn import Turn
+from shared.types.turn import Fold, TurnResult
 
 _READS_AT_ONCE = 16
 _LINES_A_SOURCE = 3
@@ -59,8 +60,18 @@ def session_page(runtime: Runtime, name: str, document: SessionDocument, until: 
         snapshot=runtime.ledger.snapshot(document.head),
         turns=turns,
         receipts=[one.receipt for one in results],
+        folds=list(_first_seen(results)),
         chart=fill_by_turn(results) if results else None,
     )
+
+
+def _first_seen(results: Sequence[TurnResult]) -> Iterator[tuple[int, Fold]]:
+    """A receipt lists every fold that its prompt has been through."""
+    before: set[tuple[object, ...]] = set()
+    for result in results:
+        folds = {(one.reason, one.removed, one.shortened): one for one in result.receipt.folds}
+        yield from ((result.turn, fold) for key, fold in folds.items() if key not in before)
+        before |= folds.keys()
 
 
 def _shown(runtime: Runtime, document: SessionDocument, number: int) -> ShownTurn | None:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from shared.data.catalog import DataRef
@@ -15,6 +16,7 @@ from shared.sessions.document import Address, SessionDocument
 from shared.sessions.ledger import Ledger, was_deleted
 from shared.sessions.snapshot import Snapshot
 from shared.types.base import Stored, Value
+from shared.types.chat import Message
 from shared.types.problem import Problem
 
 MAX_EXPORT_BYTES = 256 * 2**20
@@ -99,12 +101,13 @@ def _versions(ledger: Ledger, snapshot: Snapshot) -> Iterator[DataRef]:
 
 def _messages(transcript: Transcript) -> Iterator[str]:
     """A long message is stored in parts, and exported whole."""
-    messages: list[dict[str, str]] = []
+    messages: list[dict[str, Any]] = []
     for entry in (transcript[number] for number in range(len(transcript))):
         if entry.part:
             messages[-1]["text"] += entry.text
         else:
-            messages.append(entry.model_dump(mode="json", exclude={"part", "sources"}))
+            sent = {"message": Message.model_validate_json(entry.sent).wire()} if entry.sent else {}
+            messages.append(entry.model_dump(mode="json", exclude={"part", "sources", "sent"}) | sent)
     return (json.dumps(message, ensure_ascii=False) + "\n" for message in messages)
 
 

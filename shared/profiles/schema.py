@@ -14,9 +14,12 @@ from shared.text.synonyms import Synonyms
 from shared.types.base import Input
 from shared.types.ids import fact_name
 from shared.types.reading import ReadOptions
+from shared.types.zones import TimeZone
 
 Share = Annotated[float, Field(gt=0, le=1)]
 Text = Annotated[str, Field(min_length=1)]
+Retired = Annotated[NonNegativeInt | None, Field(exclude=True)]
+"""A key that a profile may still have, and that does nothing."""
 
 _INSTRUCTIONS = "You are a careful assistant. Answer briefly and directly."
 
@@ -33,19 +36,20 @@ class Models(Input):
 
 class BudgetLimits(Input):
     max_fill: Share = 0.35
-    max_prompt_tokens: PositiveInt = 8000
+    max_prompt_tokens: PositiveInt = 48_000
     rules_share: Share = 0.25
     facts_share: Share = 0.25
-    recent_tokens: NonNegativeInt = 800
     recall_tokens: NonNegativeInt = 2000
+    pinned_tools: list[Text] = []
+    recent_tokens: Retired = None
 
 
 class EvidencePolicy(Input):
     passages: PositiveInt | None = None
     whole_tokens: NonNegativeInt = 4000
-    digest_tokens: PositiveInt = 500
     quote_first: bool = False
     tools: bool = True
+    digest_tokens: Retired = None
 
 
 class GroundingPolicy(Input):
@@ -115,6 +119,7 @@ class Profile(Input):
     rules: list[Rule] = []
     observe_only: bool = False
     task_class: Text = "general"
+    time_zone: TimeZone = "UTC"
     models: Models = Models()
     budget: BudgetLimits = BudgetLimits()
     evidence: EvidencePolicy = EvidencePolicy()

@@ -9,12 +9,21 @@ from shared.types.base import Input
 Suite = Literal["session", "padding", "needle", "focused"]
 _Text = Annotated[str, Field(pattern=r"\S", max_length=4000)]
 
+_CACHED_FROM_TOKENS = 1024
+"""OpenAI and Foundry cache no shorter start."""
+
 
 class Prices(Input):
     """For a million tokens, in any currency."""
 
     input: NonNegativeFloat = 0
     output: NonNegativeFloat = 0
+    cached_share: float = Field(0.1, ge=0, le=1)
+    """What a cached input token costs, as a share of another."""
+
+    def input_tokens(self, tokens: int, repeated: int) -> int:
+        """What a prompt costs in uncached tokens, if its start repeats an earlier one's."""
+        return round(tokens - (1 - self.cached_share) * repeated * (repeated >= _CACHED_FROM_TOKENS))
 
 
 class CalibrationPolicy(Input):

@@ -24,7 +24,7 @@ from shared.types.limits import MAX_BODY_BYTES
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 READING_METHODS = ("GET", "HEAD")
 
-_RESERVED_NAMES = ("query", "read")
+_RESERVED_NAMES = ("query", "read", "clearhead_read")
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _SETTING = re.compile(r"[A-Z_][A-Z0-9_]*")
 _HIDDEN = "..."

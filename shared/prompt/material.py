@@ -1,5 +1,7 @@
 """Everything that a prompt could hold. The compiler decides how much of it does."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal
 
@@ -7,16 +9,43 @@ from shared.memory.entries import Entry
 from shared.types.base import Stored, Value
 from shared.types.chat import Message, Prompt, ResponseSchema, Tool
 from shared.types.evidence import Line, Slice
-from shared.types.turn import BudgetStatus, Disagreement, LeftOut, LoadedSlice
+from shared.types.turn import BudgetStatus, Disagreement, Fold, LeftOut, LoadedSlice
+from shared.window.items import Item
 
 SUPERSEDED = "[Superseded by a later result of the same call.]"
 
 
 class Remembered(Value):
-    """A message of the transcript, with superseded values already taken out."""
+    """A part of a message of the transcript, with superseded values already taken out."""
 
     number: int
     entry: Entry
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """An old statement, and the later ones that may correct it. They are shown together or not at all."""
+
+    said: Remembered
+    later: Sequence[Remembered] = ()
+
+
+@dataclass(frozen=True)
+class History:
+    """The conversation up to the turn's message, which it includes, less all that is ruled out."""
+
+    items: Sequence[Item]
+    recent: Sequence[Item] | None = None
+    """The same less its old exchanges, for when it does not fit."""
+    entries: Mapping[int, Entry] = field(default_factory=dict)
+    """By ref, for the messages that come from the transcript."""
+    recall: Callable[[bool], Iterable[Recalled]] | None = None
+    """The most needed first. It is told whether anything is folded."""
+    folds: Sequence[Fold] = ()
+    """Those that `items` has been through already."""
+    aged: Sequence[Fold] = ()
+    """Those that `recent` has been through besides."""
+    left_out: Sequence[LeftOut] = ()
 
 
 class Round(Stored):
@@ -36,22 +65,22 @@ class Material(Stored):
     parameters: dict[str, Any] = {}
     rules: tuple[str, ...] = ()
     message: str
-    message_apart: bool = False
-    """It is sent as a message of its own, exactly as it came."""
+    relayed: bool = False
+    """The conversation is a caller's own, with its instructions and its request. Nothing is written into it."""
     today: date
     subject: str | None = None
     facts: tuple[Line, ...] = ()
-    """These and what follows come with the most needed first."""
+    """These and the slices come with the most needed first."""
     slices: tuple[Slice, ...] = ()
-    recalled: tuple[Remembered, ...] = ()
-    exchanges: tuple[tuple[Remembered, ...], ...] = ()
-    """Recent turns, the newest first, each a message with its answer."""
     notes: tuple[str, ...] = ()
     data_keys: tuple[str, ...] = ()
     """Of all the stored data that the turn may see. Unless all of it is shown, the prompt says so."""
     facts_share: float = 0.25
-    recent_tokens: int = 800
-    recall_tokens: int = 2000
+    evidence_tokens: int = 0
+    """What the evidence of a turn usually takes."""
+    recall_tokens: int = 0
+    pinned_tools: tuple[str, ...] = ()
+    reads_folds: bool = False
     left_out: tuple[LeftOut, ...] = ()
     conflicts: tuple[Disagreement, ...] = ()
 
@@ -70,3 +99,17 @@ class Compiled(Stored):
     statements: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
     restated: tuple[str, ...] = ()
+    folds: tuple[Fold, ...] = ()
+    whole: tuple[tuple[int, int], ...] = ()
+    """The spans of the refs of the messages that are shown whole."""
+    answers: tuple[Entry, ...] = ()
+    """The earlier answers that are shown, and were drawn from data."""
+
+
+def round_items(rounds: Sequence[Round], after: int) -> list[list[Item]]:
+    """Numbered on from the ref `after`."""
+    found = []
+    for one in rounds:
+        found.append([Item(message, ref) for ref, message in enumerate(one.messages, after + 1)])
+        after += len(one.messages)
+    return found

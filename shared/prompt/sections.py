@@ -36,19 +36,14 @@ def earlier(recalled: Iterable[Remembered]) -> str:
     return "<earlier>\n" + inert("\n".join(body)) + "\n</earlier>" if body else ""
 
 
-def recent(exchanges: Iterable[Sequence[Remembered]]) -> list[Message]:
-    """Roles alternate, as some chat templates insist. Only the assistant's own words are sent as the assistant's."""
-    entries = [item.entry for exchange in exchanges for item in exchange]
-
-    def text(entry: Entry) -> str:
-        named = (entry.name or entry.role not in ("user", "assistant")) and not entry.part
-        shown = inert(f"{entry.speaker}: {entry.text}" if named else entry.text)
-        return shown if entry.part else f"\n{shown}"
-
-    return [
-        Message(role="assistant" if answered else "user", content="".join(map(text, group)).strip())
-        for answered, group in groupby(entries, key=lambda entry: entry.role == "assistant")
-    ]
+def message_of(entry: Entry) -> Message:
+    """Only the assistant's own words are sent as the assistant's."""
+    if entry.sent:
+        message = Message.model_validate_json(entry.sent)
+        return message if entry.role == "tool" or entry.text == message.content else message.saying(entry.text)
+    named = entry.name or entry.role not in ("user", "assistant")
+    text = inert(f"{entry.speaker}: {entry.text}" if named else entry.text)
+    return Message(role="assistant" if entry.role == "assistant" else "user", content=text)
 
 
 def facts(lines: Sequence[Line], hidden: int) -> str:
@@ -57,8 +52,9 @@ def facts(lines: Sequence[Line], hidden: int) -> str:
     return "\n".join(["Current facts:", *body]) if body else ""
 
 
-def setting(today: date, subject: str | None) -> str:
-    return f"Today is {today}." + (f" The subject is {inert(' '.join(subject.split()))}." if subject else "")
+def setting(today: date | None, subject: str | None) -> str:
+    about = subject and f"The subject is {inert(' '.join(subject.split()))}."
+    return " ".join(filter(None, [f"Today is {today}." if today else None, about]))
 
 
 def rules(texts: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shared.sessions.turn_log import TurnRecord
-from shared.types.chat import Message, Reply
+from shared.types.chat import Reply
 from shared.types.problem import Problem
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error"}
@@ -15,7 +15,7 @@ _CODES = {"over_ceiling": "context_length_exceeded"}
 
 def completion(record: TurnRecord, reply: Reply) -> dict[str, Any]:
     result, usage = record.result, record.result.receipt.usage
-    message = Message(role="assistant", content=result.answer, tool_calls=reply.tool_calls).wire()
+    message = reply.answering(result.answer).wire()
     ending = "content_filter" if result.status == "withheld" else "length" if reply.cut else "stop"
     choice = {
         "index": 0,
@@ -28,7 +28,12 @@ def completion(record: TurnRecord, reply: Reply) -> dict[str, Any]:
         "created": int(record.at.timestamp()),
         "model": reply.model,
         "choices": [choice],
-        "usage": usage.model_dump() | {"total_tokens": usage.prompt_tokens + usage.completion_tokens},
+        "usage": {
+            "prompt_tokens": usage.prompt_tokens,
+            "completion_tokens": usage.completion_tokens,
+            "total_tokens": usage.prompt_tokens + usage.completion_tokens,
+            "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+        },
         "clearhead": result.model_dump(mode="json", include={"turn", "status", "grounding", "receipt"}),
     }
 

@@ -7,7 +7,7 @@ from shared.types.base import Stored, Value
 from shared.types.ids import digest
 
 Kind = Literal["session", "subject", "library", "request"]
-"""A subject's lasting facts, a profile's shared data and a proxied request are stored just as a session is."""
+"""A subject's lasting facts and a profile's shared data are stored as a session is. So was a request, in format 1."""
 
 
 REHEARSAL = "suite-"

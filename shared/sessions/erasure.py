@@ -36,7 +36,7 @@ def erase_if_unchanged(ledger: Ledger, engine: Engine, document: SessionDocument
 
 def sweep(ledger: Ledger, engine: Engine, straggle: timedelta) -> None:
     """An activity that was running at the delete may have written since. After `straggle`, none can be."""
-    for document_id in ledger.store.ids("request"):  # left by a process that died before it could delete them
+    for document_id in ledger.store.ids("request"):  # format 1 stored requests, and a crash could leave one
         if (found := ledger.read(document_id)) and datetime.now(UTC) >= found[0].updated_at + straggle:
             erase_if_unchanged(ledger, engine, *found)
     for document_id in ledger.store.ids(ERASING):

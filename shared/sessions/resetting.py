@@ -1,7 +1,7 @@
 """The one way in which a buffer starts again: on schedule, to compact, or to fork.
 
-A reset changes which messages a prompt shows, and nothing else. It has no way to touch facts, rules, data or the
-journal, and every message stays stored.
+A reset is a fold: it changes which messages a prompt shows, and nothing else. It has no way to touch facts, rules,
+data or the journal, and every message stays stored.
 """
 
 from typing import Literal
@@ -26,5 +26,5 @@ def reset(snapshot: Snapshot, how: Reset, turn: int, first_entry: int) -> Snapsh
         stretches = [*standing.discarded, (min(clean + 1, turn), turn)]
         if len(stretches) > _KEPT_STRETCHES:
             stretches[:2] = [(min(stretches[:2])[0], stretches[1][1])]
-        update |= {"focus": None, "standing": standing.model_copy(update={"discarded": tuple(stretches)})}
+        update |= {"standing": standing.model_copy(update={"discarded": tuple(stretches)})}
     return snapshot.model_copy(update=update)

@@ -58,6 +58,9 @@ class Snapshot(Stored):
     """The latest side effects. The journal has all of them."""
     appended_tokens: int = 0
     """All messages and data received so far."""
+    last_prompt: tuple[str, ...] = ()
+    """A short digest of its tools, and of each of its messages."""
+    last_appended_tokens: int = 0
     drift: dict[str, float] = {}
     """By model. See `Budget.drift`."""
     imports: dict[str, str] = {}

@@ -1,5 +1,6 @@
-"""Takes sentences or cells out of a line, and shows where."""
+"""Cuts text: sentences or cells out of a line, or a text to a size."""
 
+import re
 from collections.abc import Callable
 
 from shared.text.clauses import GAP, without_clauses
@@ -23,3 +24,15 @@ def _without(reading: Reading, unwanted: Callable[[str], bool]) -> Reading:
         return reading
     value = (kept or GAP).removeprefix(f"{reading.column}: ").rstrip().removesuffix(";")
     return reading.model_copy(update={"value": value, "typed": None, "unit": None})
+
+
+def word_edge(text: str, at: int, earliest: int = 0) -> int:
+    """Backs out of a word or a number: half of 1250 would read as 12."""
+    inside = re.search(r"[\w.,-]{0,60}\Z", text[max(at - 61, earliest) : at])
+    return at - len(inside[0]) if inside and at - len(inside[0]) > earliest else at
+
+
+def longest_start(text: str, count: Callable[[str], int], limit_tokens: int) -> str:
+    while len(text) > 1 and (tokens := count(text)) > max(limit_tokens, 1):
+        text = text[: max(min(len(text) * limit_tokens // tokens, len(text) - 1), 1)]
+    return text

@@ -17,9 +17,8 @@ from shared.sessions.snapshot import ChatMark, Paused, Snapshot
 from shared.sessions.subjects import publish
 from shared.sessions.turn_log import TurnRecord
 from shared.turns.delegating import findings_of, shortfall
-from shared.turns.gathering import Gathered
 from shared.turns.judging import escalates, judge, with_step
-from shared.turns.receipts import MESSAGE_FRAME_TOKENS, receipt
+from shared.turns.receipts import MESSAGE_FRAME_TOKENS, prompt_marks, receipt
 from shared.turns.steps import Step
 from shared.turns.turn import Played, Turn
 from shared.types.actions import PendingCall
@@ -30,37 +29,43 @@ from shared.types.turn import Finding, TurnResult, TurnStatus
 _QUESTION_CHARS = 500
 
 
-def commit(turn: Turn, last_step: int) -> None:
-    attempt, needs, ledger, profile = turn.attempt, turn.needs, turn.runtime.ledger, turn.named_profile.profile
-    compiled = turn.load(f"prompt-{last_step}", Compiled)
-    steps = [turn.load(f"step-{step}", Step) for step in range(last_step + 1)]
+def judged(turn: Turn) -> tuple[TurnRecord, Standing]:
+    """The turn as it ends at its current step, and the session's health after it."""
+    compiled = turn.load(f"prompt-{turn.step}", Compiled)
+    steps = [turn.load(f"step-{step}", Step) for step in range(turn.step + 1)]
     standing = judge(turn, compiled, steps)
-    result = _result(turn, compiled, steps, standing)
-    record = TurnRecord(attempt=attempt, at=datetime.now(UTC), message=needs.message, result=result, steps=len(steps))
-    record = turn.vault.save(attempt.key(turn_log.RECORD), record)
+    result, message = _result(turn, compiled, steps, standing), turn.needs.message
+    return TurnRecord(
+        attempt=turn.attempt, at=datetime.now(UTC), message=message, result=result, steps=len(steps)
+    ), standing
 
-    subject = turn.view.subject
-    said = Entry(turn=attempt.turn, role="user", text="", at=attempt.started_at, subject=subject)
-    asked = said.model_copy(update={"text": needs.message if turn.first_entry is None else needs.remark})
-    gathered = turn.load("gathered", Gathered)
-    shown = [item.entry for items in (*gathered.material.exchanges, gathered.material.recalled) for item in items]
-    sources = drawn_from(result.answer, compiled.data_keys, shown)
-    answered = said.model_copy(update={"role": "assistant", "text": result.answer, "sources": sources})
-    entries = [entry for entry in (asked, answered) if entry.text and not (entry is answered and result.tool_calls)]
+
+def commit(turn: Turn) -> None:
+    attempt, needs, ledger, profile = turn.attempt, turn.needs, turn.runtime.ledger, turn.named_profile.profile
+    compiled, last = turn.load(f"prompt-{turn.step}", Compiled), turn.load(f"step-{turn.step}", Step).reply
+    record, standing = judged(turn)
+    result = turn.vault.save(attempt.key(turn_log.RECORD), record).result
+
+    subject, is_new = turn.view.subject, turn.first_entry is None
+    said = {"turn": attempt.turn, "at": turn.began, "subject": subject}
+    asked = Message(role="user", content=needs.message if is_new else needs.remark)
+    reply = last.answering(result.answer) if needs.proxied else Message(role="assistant", content=result.answer)
+    entries = [Entry.of(asked, pinned=needs.pinned and is_new, **said)] * bool(asked.content)
+    if (reply.content or needs.proxied) and not result.tool_calls:
+        entries.append(Entry.of(reply, sources=drawn_from(result.answer, compiled.data_keys, compiled.answers), **said))
     prepared = transcript.prepare(entries, turn.runtime.embedder)
     said_tokens = (
         compiled.sections.get("question", 0) * (turn.first_entry is None)
         + turn.model.count(result.answer)
         + 2 * MESSAGE_FRAME_TOKENS
     )
-    reply = Message(role="assistant", content=result.answer, tool_calls=steps[-1].reply.tool_calls)
     marks = [mark(reply)] if needs.proxied else []
-    drift = measure_drift(compiled.tokens, steps[-1].reply.usage.prompt_tokens, turn.model.budget)
+    drift = measure_drift(compiled.tokens, last.usage.prompt_tokens, turn.model.budget)
 
     def advance(before: Snapshot) -> Snapshot:
         after = turn.changes.apply(before)
         first_entry = before.entry_count if turn.first_entry is None else turn.first_entry
-        paused = Paused(attempt=attempt, step=last_step, calls=result.tool_calls, first_entry=first_entry)
+        paused = Paused(attempt=attempt, step=turn.step, calls=result.tool_calls, first_entry=first_entry)
         key = f"{attempt.prefix}transcript/{new_token()}.zip"
         update = {
             "transcript": transcript.append(turn.vault, before.transcript, prepared, key)
@@ -68,6 +73,8 @@ def commit(turn: Turn, last_step: int) -> None:
             else before.transcript,
             "buffer_turns": before.buffer_turns + (turn.first_entry is None),
             "standing": standing,
+            "last_prompt": prompt_marks(compiled.prompt),
+            "last_appended_tokens": result.receipt.append_everything_tokens,
             "paused": paused if paused.calls else None,
             "chat_marks": (*before.chat_marks, *(ChatMark(one, before.entry_count) for one in marks)),
             "unextracted": needs.unextracted,

@@ -13,6 +13,7 @@ from shared.sessions.snapshot import Snapshot
 from shared.templates import render
 from shared.types.chat import Tool
 from shared.types.problem import Problem
+from shared.window.reading import READ
 
 # Under this, the definitions of `query` and `read` would crowd out the evidence that they are meant to add to.
 _SMALLEST_CEILING_FOR_TOOLS = 1500
@@ -39,14 +40,17 @@ def frame(
         today=today,
         subject=view.subject,
         facts_share=profile.budget.facts_share,
-        recent_tokens=profile.budget.recent_tokens,
+        evidence_tokens=profile.evidence.whole_tokens,
         recall_tokens=profile.budget.recall_tokens,
+        pinned_tools=tuple(profile.budget.pinned_tools),
+        reads_folds=roomy and profile.evidence.tools and model.model.calls_tools,
     )
     if proxied is None:
         return material
-    # The agent runs its own tools and leans on its own history, so it gets its own and as much of that as fits.
+    # The agent runs its own tools, and the profile's are not offered.
     own = {name: getattr(proxied, name) for name in ("instructions", "tools", "response_schema", "parameters")}
-    return material.model_copy(update=own | {"message_apart": True, "recent_tokens": model.budget.ceiling_tokens})
+    reads_folds = material.reads_folds and proxied.may_add_tool and all(one.name != READ.name for one in proxied.tools)
+    return material.model_copy(update=own | {"relayed": True, "reads_folds": reads_folds})
 
 
 def check_rules_fit(profile: Profile, model: MeteredModel, view: Snapshot) -> None:

@@ -1,15 +1,12 @@
-"""Loads what a prompt could hold: slices of data, facts and old messages, with all that is out of date taken out."""
+"""Loads what a prompt could hold: slices of data and facts, with all that is out of date taken out."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from shared.evidence.precedence import find_disagreements
 from shared.evidence.sweep import holds_text
 from shared.memory.fact_lines import fact_lines
-from shared.memory.supersession import Supersession
-from shared.memory.transcript import Transcript
 from shared.prompt.compiler import check_fixed_parts
-from shared.prompt.material import Material, Remembered
+from shared.prompt.material import Material
 from shared.prompt.selection import fit_slices
 from shared.sessions.snapshot import Snapshot
 from shared.text.clauses import GAP
@@ -36,30 +33,25 @@ class Gathered(Stored):
 
 def gather(turn: Turn) -> Gathered:
     needs, view, profile, scope = turn.needs, turn.view, turn.named_profile.profile, Scope(turn)
-    remembering = Remembering(turn, Transcript(turn.vault, view.transcript), scope)
     base = frame(
         profile,
         turn.model,
         view,
         needs.message,
-        turn.attempt.started_at.date(),
+        turn.today,
         has_data=bool(view.data or needs.shared_data),
         tools=turn.runtime.tool_definitions(turn.named_profile),
         proxied=needs.proxied,
     )
-    slices = _evidence(turn, scope, base, remembering) if scope.database.items else []
-    slices += scope.admit(needs.proxied.results) if needs.proxied else []
+    slices = _evidence(turn, scope, base) if scope.database.items else []
     conflicts = find_disagreements(slices)
     update = {
         "facts": (*_action_lines(view), *fact_lines(view.state, view.subject, scope.question, scope.brought_back)),
         "slices": tuple(slices),
-        "exchanges": tuple(remembering.exchanges(base.recent_tokens)),
-        "recalled": tuple(remembering.recalled(scope.meanings)),
         "notes": tuple(f"The sources disagree ({' against '.join(one.values)}). Say so." for one in conflicts[:3]),
         "conflicts": tuple(conflicts),
     }
     removed = (
-        LeftOut(what="messages", count=len(remembering.scrubbed), reason="superseded"),
         LeftOut(what="evidence", count=scope.superseded, reason="superseded"),
         LeftOut(what="evidence", count=scope.rulings.removed, reason="overruled"),
     )
@@ -78,12 +70,12 @@ def may_delegate(turn: Turn) -> bool:
     return turn.named_profile.profile.subagents.enabled and turn.needs.exhaustive is not False
 
 
-def _evidence(turn: Turn, scope: Scope, base: Material, remembering: Remembering) -> list[Slice]:
+def _evidence(turn: Turn, scope: Scope, base: Material) -> list[Slice]:
     model = turn.model
     free = check_fixed_parts(base, model.budget, model.model.tokenizer)
     limit = min(model.budget.room_tokens // 2, int(_FREE_ROOM_SHARE * free))
     routed = fit_slices(turn.needs.routed, int(_ROUTED_SHARE * limit), model.count, base.today)
-    found = scope.admit([*routed, *scope.search(scope.database, remembering.questions()).evidence(limit)])
+    found = scope.admit([*routed, *scope.search(scope.database, Remembering(turn, scope).questions()).evidence(limit)])
     # A figure over rows that were just cut would put their values back.
     edited = {
         piece.dataset_id for piece in found if piece.kind == "whole" and any(GAP in one.plain for one in piece.lines)
@@ -94,19 +86,11 @@ def _evidence(turn: Turn, scope: Scope, base: Material, remembering: Remembering
 def with_current_facts(material: Material, turn: Turn) -> Material:
     """For when a tool has changed a fact since the material was gathered."""
     scope, view = Scope(turn), turn.view
-
-    def scrubbed(items: Sequence[Remembered], by: Supersession) -> tuple[Remembered, ...]:
-        texts = (by.scrub_entry(item.entry) or GAP for item in items)
-        entries = (item.entry.model_copy(update={"text": text}) for item, text in zip(items, texts, strict=True))
-        return tuple(Remembered(number=item.number, entry=entry) for item, entry in zip(items, entries, strict=True))
-
     lines = fact_lines(view.state, view.subject, scope.question, scope.brought_back)
     facts = [line for line in lines if line.ref.startswith("fact:")]
     update = {
         "facts": (*facts, *(line for line in material.facts if not line.ref.startswith("fact:"))),
         "slices": tuple(scope.admit(material.slices)),
-        "exchanges": tuple(scrubbed(exchange, scope.supersession) for exchange in material.exchanges),
-        "recalled": scrubbed(material.recalled, scope.dated_supersession),
     }
     return material.model_copy(update=update)
 

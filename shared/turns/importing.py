@@ -41,6 +41,7 @@ def import_history(
             at=message.created_at or now,
             subject=subject,
             imported=True,
+            pinned=message.pinned,
         )
         for message in request.messages
         if message.text

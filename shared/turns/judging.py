@@ -24,8 +24,8 @@ def judge(turn: Turn, compiled: Compiled, steps: list[Step]) -> Standing:
     for one in earlier:
         watch, found = observe(watch, one, policy, turn.model.count)
         fired += found
-    if proxied and proxied.observed:  # the buffer is the agent's own, whatever it has done to it
-        held = sum(map(events_in, proxied.observed)) + max(bool(seen.said) + len(steps[-1].reply.tool_calls), 1)
+    if proxied and proxied.observes:  # the buffer is the agent's own, whatever it has done to it
+        held = sum(map(events_in, proxied.messages)) + max(bool(seen.said) + len(steps[-1].reply.tool_calls), 1)
         watch = watch.model_copy(update={"load": watch.load.model_copy(update={"events": held - seen.load.events})})
     watch, found = observe(watch, seen, policy, turn.model.count)
     fired = [signal for signal in (*fired, *found) if signal in watch.signals]
@@ -61,7 +61,7 @@ def with_step(turn: Turn, snapshot: Snapshot, first_entry: int) -> Snapshot:
     if health.applied and (health.step == "compact" or health.step == "soft_fork" or health.step == "hard_fork"):
         return reset(snapshot, health.step, turn.attempt.turn, first_entry)
     caps = (turn.named_profile.profile.memory.restart_after_turns, turn.needs.calibrated.turn_cap)
-    if snapshot.buffer_turns >= min(filter(None, caps)):
+    if snapshot.buffer_turns >= min(filter(None, caps)) and not turn.needs.proxied:
         return reset(snapshot, "compact", turn.attempt.turn, first_entry)
     return snapshot
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from zoneinfo import ZoneInfo
 
 from shared.budget.metered import MeteredModel
 from shared.data.catalog import DataRef
@@ -49,8 +50,10 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
     if changes.rules:
         check_rules_fit(profile, model, view)
 
+    zone = request.time_zone or profile.time_zone
+    today = attempt.started_at.astimezone(ZoneInfo(zone)).date()
     proxied = request.proxied if isinstance(request, ProxiedRequest) else None
-    if proxied and proxied.observed:
+    if proxied and proxied.observes:
         return Needs(
             message=request.message,
             changes=changes,
@@ -66,7 +69,7 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
             model,
             view,
             "",
-            attempt.started_at.date(),
+            today,
             has_data=has_data,
             tools=runtime.tool_definitions(named),
             proxied=proxied,
@@ -75,7 +78,7 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
         model.model.tokenizer,
     )
     message, sent, notes = request.message, dict(request.data), []
-    if not _fits(message, model, _MESSAGE_SHARE * room):
+    if not proxied and not _fits(message, model, _MESSAGE_SHARE * room):
         name = f"message {attempt.turn}"
         sent[name], message = message, _ends(message, name, model, _END_SHARE * room)
         notes.append(f"The message was too long for the prompt, and is stored whole as the data {name!r}.")
@@ -102,8 +105,11 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
         notes.append(f"The calls that turn {base.paused.attempt.turn} was waiting on are dropped.")
 
     extraction, routed, data = Extraction(backlog=base.unextracted), Routed(), False
+    # An agent's request is read once, and not again with each of its tool results.
+    is_new = not proxied or proxied.messages[-1].role != "tool"
+    extracts = profile.memory.extract and (not proxied or proxied.kept)
     if router := runtime.router_model(profile):
-        router, today = router.under(calibrated.ceiling_tokens), attempt.started_at.date()
+        router = router.under(calibrated.ceiling_tokens)
         refs = [ref for ref in changes.apply(base).visible(shared, subject) if ref.is_current(attempt.started_at)]
         database = Database.open(turn.vault, refs, runtime.embedder)
         whole_tokens = min(profile.evidence.whole_tokens, model.budget.room_tokens // 2)
@@ -112,7 +118,7 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
         said = Entry(turn=attempt.turn, role="user", text=message, at=attempt.started_at, subject=subject)
         with ThreadPoolExecutor(1) as pool:  # neither call waits for the other
             routing = pool.submit(route, router, search, view.last_question, today) if data else None
-            if profile.memory.extract and not (proxied and proxied.rounds):  # it was read with the first round
+            if extracts and is_new:
                 extractor = Extractor(router, profile.memory.facts, view.state.facts_of(subject))
                 extraction = extractor.catch_up(said, base.unextracted)
             routed = routing.result() if routing else routed
@@ -124,13 +130,15 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
     return Needs(
         message=message,
         changes=changes,
+        pinned=request.pinned,
+        time_zone=zone,
         calibrated=calibrated,
         heard=len(heard),
         shared_data=shared,
         routed=tuple(routed.slices),
         read_all=tuple(routed.sweeps),
         router="off" if not router else "asked" if data else "not_needed",
-        extraction="off" if not (router and profile.memory.extract) else "failed" if extraction.failed else "ran",
+        extraction="off" if not (router and extracts) else "failed" if extraction.failed else "ran",
         unextracted=extraction.backlog,
         refused=(*extraction.refused, *changes.refused(base)),
         calls=tuple(calls),

@@ -1,16 +1,20 @@
 """Says what went into a prompt, what did not, and what it cost."""
 
 from collections.abc import Sequence
+from itertools import takewhile
+from operator import eq
 
 from shared.prompt.material import Compiled
 from shared.turns.delegating import findings_of, shortfall
 from shared.turns.gathering import Gathered
 from shared.turns.turn import Turn
-from shared.types.chat import Reply, Usage
+from shared.types.chat import Message, Prompt, Reply, Usage
 from shared.types.health import Health
+from shared.types.ids import digest
 from shared.types.turn import Receipt
 
 MESSAGE_FRAME_TOKENS = 4
+_MARK_CHARS = 8
 
 
 def receipt(turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: Health) -> Receipt:
@@ -31,6 +35,10 @@ def receipt(turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: He
         notes.append("The ceiling comes from this model's calibration.")
     if budget.drift > 1:
         notes.append(f"The provider counts {budget.drift} times our tokens, so prompts stop at {budget.room_tokens}.")
+    appended = turn.view.appended_tokens + fixed + 2 * MESSAGE_FRAME_TOKENS
+    repeated, prices = _repeated_tokens(turn, compiled), turn.named_profile.profile.models.prices
+    if needs.proxied and not needs.proxied.kept:
+        appended = turn.model.count_prompt(Prompt(messages=needs.proxied.messages, tools=needs.proxied.tools))
     return Receipt(
         prompt_tokens=compiled.tokens,
         ceiling_tokens=budget.ceiling_tokens,
@@ -38,7 +46,13 @@ def receipt(turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: He
         fill=budget.fill(compiled.tokens),
         budget_status=compiled.status,
         sections=compiled.sections,
-        append_everything_tokens=turn.view.appended_tokens + fixed + 2 * MESSAGE_FRAME_TOKENS,
+        append_everything_tokens=appended,
+        repeated_tokens=repeated,
+        cost_tokens=None if repeated is None else prices.input_tokens(compiled.tokens, repeated),
+        append_everything_cost_tokens=None
+        if repeated is None
+        else prices.input_tokens(appended, min(turn.base.last_appended_tokens, appended)),
+        folds=compiled.folds,
         profile=turn.named_profile.name,
         profile_version=turn.named_profile.version,
         model=replies[-1].model if replies else turn.model.model.name,
@@ -60,3 +74,21 @@ def receipt(turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: He
         model_calls=len(every) + (findings.coverage.calls if findings else 0),
         usage=sum((reply.usage for reply in every), findings.usage if findings else Usage()),
     )
+
+
+def prompt_marks(prompt: Prompt) -> tuple[str, ...]:
+    parts = [
+        prompt.model_dump_json(include={"tools", "response_schema"}),
+        *map(Message.model_dump_json, prompt.messages),
+    ]
+    return tuple(digest(part)[:_MARK_CHARS] for part in parts)
+
+
+def _repeated_tokens(turn: Turn, compiled: Compiled) -> int | None:
+    """In whole messages, so it may be a little low."""
+    if turn.needs.proxied and not turn.needs.proxied.kept:
+        return None
+    before = prompt_marks(turn.load(f"prompt-{turn.step - 1}", Compiled).prompt) if turn.step else turn.base.last_prompt
+    same = sum(1 for _ in takewhile(bool, map(eq, before, prompt_marks(compiled.prompt))))
+    start = compiled.prompt.model_copy(update={"messages": compiled.prompt.messages[: same - 1]})
+    return min(turn.model.count_prompt(start), compiled.tokens) if same > 1 else 0

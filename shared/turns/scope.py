@@ -29,7 +29,7 @@ class Scope:
 
     def __init__(self, turn: Turn) -> None:
         self._turn, view = turn, turn.view
-        self.question = read_question(_request(turn), turn.attempt.started_at.date())
+        self.question = read_question(_request(turn), turn.today)
         self.facts = view.state.facts_of(view.subject)
         self._past = view.state.past_of(view.subject)
         self.brought_back = brought_back(self.question, self.facts, self._past)
@@ -59,7 +59,7 @@ class Scope:
     def search(self, database: Database, earlier: Sequence[Question] = ()) -> Search:
         turn = self._turn
         fresh = frozenset(ref.key for ref in turn.changes.data)
-        cost = cost_of(turn.model, turn.attempt.started_at.date())
+        cost = cost_of(turn.model, turn.today)
         return Search(database, self.question, turn.named_profile.profile, self.meanings, cost, earlier, fresh)
 
     @cached_property

@@ -3,16 +3,20 @@
 from typing import Literal
 
 from shared.grounding.check import check_answer
-from shared.prompt.compiler import as_sent, compile_prompt
+from shared.prompt.account import as_sent
+from shared.prompt.compiler import compile_prompt
 from shared.prompt.material import SUPERSEDED, Compiled
 from shared.templates import render
 from shared.turns.delegating import findings_of, subagent_calls, to_read, with_findings
 from shared.turns.gathering import Gathered, with_current_facts
+from shared.turns.history import Past
+from shared.turns.scope import Scope
 from shared.turns.turn import MAX_STEPS, Played, Turn
 from shared.types.base import Stored
-from shared.types.chat import Call, Message, Prompt, Reply
+from shared.types.chat import Call, Message, Prompt, Reply, ToolCall
 from shared.types.grounding import Grounding
 from shared.types.problem import Problem
+from shared.window.reading import READ
 
 _LISTED_VALUES = 8
 _EXPIRED = "[This may have changed since. Make the call again before you state any value from it.]"
@@ -29,12 +33,11 @@ class Step(Stored):
 def compile_step(turn: Turn, step: int) -> Compiled:
     material = turn.load("gathered", Gathered).material
     budget, tokenizer, proxied = turn.model.budget, turn.model.model.tokenizer, turn.needs.proxied
-    if proxied and proxied.observed:
+    if proxied and proxied.observes:
         own = {name: getattr(proxied, name) for name in ("tools", "response_schema", "parameters")}
-        return as_sent(Prompt(messages=proxied.observed, **own), budget, tokenizer)
+        return as_sent(Prompt(messages=proxied.messages, **own), budget, tokenizer)
     # Evidence was gathered before the tools ran. What they have since replaced or changed must go.
-    current = {ref.key for ref in turn.view.data if ref.is_current(turn.now)}
-    current |= {ref.key for ref in turn.needs.shared_data}
+    current = _current_data(turn)
     slices = tuple(piece for piece in material.slices if current.issuperset(piece.dataset_ids))
     visible = tuple(ref.key for ref in turn.data if ref.key in current)
     material = material.model_copy(update={"slices": slices, "data_keys": visible})
@@ -43,9 +46,17 @@ def compile_step(turn: Turn, step: int) -> Compiled:
     if findings := findings_of(turn):
         material = with_findings(material, findings, to_read(turn))
     if step == MAX_STEPS - 1:  # the last step must answer
-        material = material.model_copy(update={"tools": ()})
-    rounds = [_as_of_now(played, current, {ref.key for ref in turn.view.data}) for played in turn.rounds]
-    return compile_prompt(material, budget, tokenizer, [*(proxied.rounds if proxied else ()), *rounds])
+        material = material.model_copy(update={"tools": material.tools if proxied else (), "reads_folds": False})
+    return compile_prompt(material, budget, tokenizer, current_rounds(turn), Past(turn, Scope(turn)).history())
+
+
+def current_rounds(turn: Turn) -> list[Played]:
+    return [_as_of_now(played, _current_data(turn), {ref.key for ref in turn.view.data}) for played in turn.rounds]
+
+
+def _current_data(turn: Turn) -> set[str]:
+    own = (ref for ref in turn.view.data if ref.is_current(turn.now))
+    return {ref.key for ref in (*own, *turn.needs.shared_data)}
 
 
 def _as_of_now(played: Played, current: set[str], held: set[str]) -> Played:
@@ -67,7 +78,9 @@ def answer_step(turn: Turn, step: int) -> Step:
         reply = Reply(text=profile.health.escalated_answer, model=turn.model.model.name)
         return Step(reply=reply, grounding=Grounding(), then="commit", sent=False)
     reply = turn.model.complete(compiled.prompt, observed=turn.observes)
-    if reply.tool_calls and turn.needs.proxied:  # the agent runs them, and calls again
+    if turn.needs.proxied and (own := _agents_calls(reply, compiled)):  # the agent runs them, and calls again
+        message = reply.message.calling(own)
+        reply = reply.model_copy(update={"tool_calls": message.tool_calls, "sent": message.sent})
         checked = _check(turn, reply, compiled).model_copy(update={"omitted": ()})  # it has not answered yet
         return Step(reply=reply, grounding=checked, then="commit")
     if reply.tool_calls and compiled.prompt.tools:
@@ -81,8 +94,13 @@ def answer_step(turn: Turn, step: int) -> Step:
     return Step(reply=reply, grounding=grounding, then="retry" if retry and not grounding.holds else "commit")
 
 
+def _agents_calls(reply: Reply, compiled: Compiled) -> dict[int, ToolCall]:
+    ours = READ.name if READ in compiled.prompt.tools else None
+    return {at: call for at, call in enumerate(reply.tool_calls) if call.name != ours}
+
+
 def _check(turn: Turn, reply: Reply, compiled: Compiled) -> Grounding:
-    synonyms, today = turn.named_profile.profile.synonym_groups, turn.attempt.started_at.date()
+    synonyms, today = turn.named_profile.profile.synonym_groups, turn.today
     return check_answer(reply.text, turn.needs.message, compiled.sources, synonyms=synonyms, today=today)
 
 

@@ -50,7 +50,7 @@ def frame_of(turn: Turn) -> Material:
         tools=tuple(tools) if turn.subagent_model.model.calls_tools else (),
         response_schema=SCHEMA,
         message=turn.needs.message,
-        today=turn.attempt.started_at.date(),
+        today=turn.today,
         subject=turn.view.subject,
     )
 
@@ -88,7 +88,7 @@ class Subagent:
             rounds.append(self._tool_round(step, reply))
         shown = [*self.share.slices, *(piece for one in rounds for piece in one.slices)]
         located = locate(reply.text, shown, cut=reply.cut)
-        if located is None or compiled.left_out:
+        if located is None or any(one.what != "messages" for one in compiled.left_out):
             return Report(findings=None, calls=step + 1, usage=usage)
         return Report(findings=tuple(located[0]), cut=reply.cut, unquoted=located[1], calls=step + 1, usage=usage)
 
@@ -100,7 +100,7 @@ class Subagent:
         return turn.save(name, _Asked(call=call)).call.reply
 
     def _tool_round(self, step: int, reply: Reply) -> Round:
-        model, today = self._turn.subagent_model, self._turn.attempt.started_at.date()
+        model, today = self._turn.subagent_model, self._turn.today
         calls = [
             call.model_copy(update={"id": f"call_{step}_{at}"}) for at, call in enumerate(reply.tool_calls[:_MAX_CALLS])
         ]

@@ -1,7 +1,7 @@
 """Decides on each tool call of one step, runs those that may run, and answers every one."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from shared.data.catalog import DataRef
@@ -18,6 +18,7 @@ from shared.turns import tool_results
 from shared.turns.delegating import to_read
 from shared.turns.effects import Effects
 from shared.turns.gathering import may_delegate
+from shared.turns.read_back import read_folded
 from shared.turns.scope import Scope
 from shared.turns.steps import Step
 from shared.turns.turn import Played, Turn
@@ -25,9 +26,11 @@ from shared.types.actions import PendingCall
 from shared.types.chat import Message, ToolCall
 from shared.types.evidence import Line, Slice
 from shared.types.problem import Problem
+from shared.window.reading import READ
 
 _RESULTS_SHARE = 0.4
 _MAX_CALLS = 8
+_READ_TOKENS = 3000
 _FRAME_TOKENS = 60
 _NOTHING_SHOWN = "The result is not shown: it is superseded, or too large. Ask for less."
 _READING = "Helpers have read it. What they quoted is in the evidence above."
@@ -79,18 +82,21 @@ class ToolStep:
             data=tuple(self._stored.values()), actions=tuple(self._effects.taken), changed_at=self._changed_at
         )
         scope = Scope(self._turn.after(changes))
-        messages = [Message(role="assistant", content=self._reply.text, tool_calls=tuple(self._calls))]
+        messages = [self._reply.message.calling(dict(enumerate(self._calls)))]
         shown: list[Slice] = []
         read_from: dict[str, str] = {}
         for call, result in zip(self._calls, results, strict=True):
-            if result is None:
+            if result is None and call.name == READ.name:
+                result, pieces = read_folded(self._turn, scope, call.arguments, min(self._limit_tokens, _READ_TOKENS))
+                shown += pieces
+            elif result is None:
                 result = self._look(call, scope)
             if not isinstance(result, str):
-                pieces = fit_slices(scope.admit(result), self._limit_tokens, self._turn.model.count, self._today)
+                pieces = fit_slices(scope.admit(result), self._limit_tokens, self._turn.model.count, self._turn.today)
                 shown += pieces
                 if keys := [key for piece in pieces for key in piece.dataset_ids]:
                     read_from[call.id] = " ".join(dict.fromkeys(keys))
-                result = "\n".join(evidence(piece, self._today) for piece in pieces)
+                result = "\n".join(evidence(piece, self._turn.today) for piece in pieces)
             messages.append(Message(role="tool", content=result or _NOTHING_SHOWN, tool_call_id=call.id))
         if surplus := len(self._reply.tool_calls) - len(self._calls):
             note = f"[A step takes {_MAX_CALLS} calls. Your last {surplus} were not run: make them again.]"
@@ -108,10 +114,6 @@ class ToolStep:
             read_all=tuple(self._read_all),
         )
 
-    @property
-    def _today(self) -> date:
-        return self._turn.attempt.started_at.date()
-
     def _look(self, call: ToolCall, scope: Scope) -> Result:
         """Runs `query` or `read`."""
         turn = self._turn
@@ -124,9 +126,9 @@ class ToolStep:
         return _READING
 
     def _judge(self, call: ToolCall) -> _Accepted | str | None:
-        """None for `query` and `read`. A sentence for a call that will not run."""
+        """None for Clearhead's own tools. A sentence for a call that will not run."""
         tools = self._turn.runtime.tools(self._turn.named_profile)
-        if any(call.name == tool.name for tool in TOOLS):
+        if any(call.name == tool.name for tool in (*TOOLS, READ)):
             return None
         if call.name not in tools:
             return f"Error: there is no such tool. Use one of: {', '.join([*tools, *(tool.name for tool in TOOLS)])}."

@@ -1,9 +1,10 @@
 """What every step of one attempt works from."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property, reduce
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from shared.budget.metered import MeteredModel
 from shared.calibration.record import Limits
@@ -30,6 +31,10 @@ class ProxiedRequest(TurnRequest):
 
     proxied: Proxied | None = None
 
+    @property
+    def needs_message(self) -> bool:
+        return self.proxied is None and super().needs_message
+
 
 class Needs(Stored):
     """What `classify_needs` made of the request."""
@@ -37,6 +42,8 @@ class Needs(Stored):
     message: str
     """As prompts show it. An oversized message is among the data, and this is its two ends."""
     changes: Changes
+    pinned: bool = False
+    time_zone: str = "UTC"
     calibrated: Limits = Limits()
     """Read once, so that every step has the same ceiling."""
     heard: int = 0
@@ -115,6 +122,15 @@ class Turn:
         """When the turn began, or its last side effect. Not the clock, so that a redelivered step sees the same."""
         return max([self.attempt.started_at, *(one.at for one in self.changes.actions)])
 
+    @property
+    def began(self) -> datetime:
+        """In the user's time zone."""
+        return self.attempt.started_at.astimezone(ZoneInfo(self.needs.time_zone))
+
+    @property
+    def today(self) -> date:
+        return self.began.date()
+
     def after(self, changes: Changes) -> "Turn":
         later = Turn(self.runtime, self.attempt, self.vault, step=self.step)
         later.changes = self.changes.then(changes)
@@ -143,13 +159,14 @@ class Turn:
 
     @property
     def observes(self) -> bool:
-        return bool(self.needs.proxied and self.needs.proxied.observed)
+        return bool(self.needs.proxied and self.needs.proxied.observes)
 
     @property
     def mitigates(self) -> bool:
-        """Whether steps of the ladder are applied, and not only advised."""
-        lasts = self.needs.proxied is None or self.needs.proxied.kept
-        return self.named_profile.profile.health.mode == "apply" and lasts and not self.observes
+        """Whether steps of the ladder are applied, and not only advised. An outside agent's profile must ask for it."""
+        policy, proxied = self.named_profile.profile.health, self.needs.proxied
+        wanted = proxied is None or (proxied.kept and not proxied.observes and "mode" in policy.model_fields_set)
+        return policy.mode == "apply" and wanted
 
     @property
     def first_entry(self) -> int | None:

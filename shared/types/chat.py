@@ -1,12 +1,14 @@
 """What is sent to a chat model, and what comes back."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from shared.types.base import Value
 
 Role = Literal["system", "user", "assistant", "tool"]
+_ASIDES = ("name", "refusal", "reasoning", "reasoning_content")
 
 
 class ToolCall(Value):
@@ -20,9 +22,34 @@ class Message(Value):
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
+    sent: dict[str, Any] | None = Field(None, exclude_if=lambda sent: sent is None)
+    """As a caller or a provider wrote it, where the fields above do not hold all of that."""
+    media_tokens: int = Field(0, exclude_if=lambda tokens: not tokens)
+
+    @property
+    def aside(self) -> str:
+        """Text that costs tokens and is not its content."""
+        return " ".join(text for key in _ASIDES if isinstance(text := self.sent.get(key), str)) if self.sent else ""
+
+    def saying(self, content: str) -> "Message":
+        sent = self.sent and self.sent | {"content": content}
+        return self.model_copy(update={"content": content, "sent": sent, "media_tokens": 0})
+
+    def calling(self, calls: Mapping[int, ToolCall]) -> "Message":
+        """With only the calls at these places, and with these ids and arguments."""
+        sent = self.sent and {key: value for key, value in self.sent.items() if key != "tool_calls"}
+        if self.sent and sent and calls:
+            own = {at: self.sent["tool_calls"][at] for at in calls}
+            sent["tool_calls"] = [
+                one | {"id": calls[at].id, "function": one["function"] | {"arguments": calls[at].arguments}}
+                for at, one in own.items()
+            ]
+        return self.model_copy(update={"tool_calls": tuple(calls.values()), "sent": sent})
 
     def wire(self) -> dict[str, Any]:
         """In the shape of OpenAI's chat completions."""
+        if self.sent is not None:
+            return self.sent
         message: dict[str, Any] = {"role": self.role, "content": self.content}
         if self.tool_calls:
             message["tool_calls"] = [
@@ -86,11 +113,13 @@ class Usage(Value):
 
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = Field(0, description="Of `prompt_tokens`, those that the provider served from its cache.")
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             prompt_tokens=self.prompt_tokens + other.prompt_tokens,
             completion_tokens=self.completion_tokens + other.completion_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
         )
 
 
@@ -102,6 +131,16 @@ class Reply(Value):
     model: str
     """The model and version that the provider says answered."""
     usage: Usage = Usage()
+    sent: dict[str, Any] | None = Field(None, exclude_if=lambda sent: sent is None)
+    """The message as the provider wrote it, if that has fields of the provider's own."""
+
+    @property
+    def message(self) -> Message:
+        return Message(role="assistant", content=self.text, tool_calls=self.tool_calls, sent=self.sent)
+
+    def answering(self, text: str) -> Message:
+        """The message that goes out, if its words were withheld or added to."""
+        return self.message if text == self.text else self.message.saying(text)
 
 
 class Call(Value):

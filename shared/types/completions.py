@@ -12,18 +12,24 @@ from shared.types.history import MAX_MESSAGES
 _UNSUPPORTED = ("audio", "functions", "function_call", "logprobs", "top_logprobs", "web_search_options", "prediction")
 
 
-class _Function(Value):
+class _Open(Value):
+    """Keys that Clearhead does not know are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class _Function(_Open):
     name: str
     arguments: str
 
 
-class _Call(Value):
+class _Call(_Open):
     id: str
     type: Literal["function"] = "function"
     function: _Function
 
 
-class _Part(Value):
+class _Part(_Open):
     type: str
     text: str = ""
     refusal: str = ""
@@ -35,21 +41,25 @@ class _Part(Value):
         return self
 
 
-class SentMessage(Value):
+class SentMessage(_Open):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str | list[_Part] | None = None
     name: str | None = None
     tool_calls: list[_Call] | None = None
     tool_call_id: str | None = None
+    pinned: bool = Field(False, description="It is never folded. The provider does not see this key.")
 
     def plain(self) -> Message:
         parts = self.content if isinstance(self.content, list) else [_Part(type="text", text=self.content or "")]
-        return Message(
+        calls = ((call.id, call.function) for call in self.tool_calls or ())
+        message = Message(
             role="system" if self.role == "developer" else self.role,
             content="\n".join(part.text or part.refusal for part in parts),
-            tool_calls=tuple(ToolCall(id=call.id, **dict(call.function)) for call in self.tool_calls or ()),
+            tool_calls=tuple(ToolCall(id=id, name=called.name, arguments=called.arguments) for id, called in calls),
             tool_call_id=self.tool_call_id if self.role == "tool" else None,
         )
+        sent = self.model_dump(exclude_unset=True, exclude={"pinned"})
+        return message if sent == message.wire() else message.model_copy(update={"sent": sent})
 
 
 class _SentTool(Value):
@@ -73,10 +83,8 @@ class _StreamOptions(Value):
     include_usage: bool | None = False
 
 
-class ChatRequest(Value):
+class ChatRequest(_Open):
     """Any other key is passed to the model as it is."""
-
-    model_config = ConfigDict(extra="allow")
 
     model: str = Field(description="A profile's name. Any other name selects the default profile.")
     messages: list[SentMessage] = Field(min_length=1, max_length=MAX_MESSAGES)

@@ -25,6 +25,7 @@ class PastMessage(Value):
     content: str | list[TextPart] | None = None
     name: Name | None = None
     created_at: Moment | None = Field(None, description="UTC if it has no offset. Now if it is left out.")
+    pinned: bool = Field(False, description="It is never folded.")
 
     @property
     def text(self) -> str:

@@ -11,6 +11,7 @@ from shared.types.chat import Usage
 from shared.types.grounding import Grounding
 from shared.types.health import Health
 from shared.types.limits import MAX_ID_CHARS
+from shared.types.zones import TimeZone
 
 BudgetStatus = Literal["ok", "warning", "critical"]
 TurnStatus = Literal["answered", "withheld", "needs_tool", "needs_approval", "escalated", "erased"]
@@ -51,6 +52,8 @@ class TurnRequest(StateRequest):
     exhaustive: bool | None = Field(
         None, description="Whether subagents read all of a long text. Left out, the router or the model may ask."
     )
+    pinned: bool = Field(False, description="The message is never folded.")
+    time_zone: TimeZone | None = Field(None, description="For today's date, in place of the profile's.")
     tool_results: list[ToolResult] = Field([], description="Resumes a turn whose status was `needs_tool`.")
     approvals: list[Approval] = Field([], description="Resumes a turn whose status was `needs_approval`.")
 
@@ -58,9 +61,13 @@ class TurnRequest(StateRequest):
     def resumes(self) -> bool:
         return bool(self.tool_results or self.approvals)
 
+    @property
+    def needs_message(self) -> bool:
+        return not self.resumes
+
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not self.message and not self.resumes:
+        if not self.message and self.needs_message:
             raise ValueError("give a `message`, or else `tool_results` or `approvals`")
         if unsent := self.tables.keys() - self.data.keys():
             raise ValueError(f"`tables` names {min(unsent)!r}, which is not in `data`")
@@ -77,6 +84,17 @@ class LeftOut(Value):
     what: str
     count: int
     reason: Literal["budget", "superseded", "overruled", "not_needed"]
+
+
+class Fold(Value):
+    """Messages go by their refs, as spans from a first to a last."""
+
+    reason: Literal["ceiling", "too_long", "restart", "age"]
+    after: int = Field(description="The newest message when it happened.")
+    removed: tuple[tuple[int, int], ...] = ()
+    shortened: tuple[tuple[int, int], ...] = ()
+    tokens_before: int | None = Field(None, description="Of the conversation. Null where it was not counted.")
+    tokens_after: int | None = None
 
 
 class Disagreement(Value):
@@ -112,6 +130,12 @@ class Receipt(Value):
     budget_status: BudgetStatus
     sections: dict[str, int] = Field(description="Tokens by section. They add up to `prompt_tokens`.")
     append_everything_tokens: int = Field(description="What a prompt with every message and all data would hold.")
+    repeated_tokens: int | None = Field(
+        None, description="How much of the prompt's start is that of the session's last prompt. Null with no session."
+    )
+    cost_tokens: int | None = Field(None, description="The prompt's price in input tokens, with that part cached.")
+    append_everything_cost_tokens: int | None = Field(None, description="Likewise, with all but what is new cached.")
+    folds: tuple[Fold, ...] = Field((), description="The last 20 that this prompt has been through.")
     profile: str
     profile_version: str
     model: str

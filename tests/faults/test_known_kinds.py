@@ -1,6 +1,7 @@
 """Kinds of fault that context managers are known for, each with the small input that shows it."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -126,13 +127,20 @@ def test_compaction_that_saves_nothing(service):
     assert prompt_tokens(service.model.calls[-1]) <= CEILING_TOKENS < 4500 <= prompt_tokens({"messages": asked})
 
 
-def test_guard_not_wired_in_and_cache_busting(service):
+def test_guard_not_wired_in(service):
     service.model.reply = lambda request: prose(120, "clerk")
     for number in range(50):
         message = f"What did the depot count on day {number}? {prose(200)}" if number >= 20 else f"Note {number}."
         service.turn(message, facts={"day": number})
     assert CEILING_TOKENS / 2 < max(map(prompt_tokens, service.model.calls)) <= CEILING_TOKENS
-    assert len({json.dumps([call.get("tools"), call["messages"][0]]) for call in service.model.calls}) == 1
+
+
+def test_cache_busting(service):
+    receipts = [service.turn(f"Note {n}. {prose(40)}", facts={"day": f"D-{n}0"})["receipt"] for n in range(20)]
+    for before, call in pairwise(service.model.calls):
+        assert call["messages"][: len(before["messages"]) - 1] == before["messages"][:-1]
+    last = receipts[-1]
+    assert last["repeated_tokens"] > 0.8 * last["prompt_tokens"] and not last["folds"]
 
 
 def test_state_grows(service):

@@ -1,5 +1,7 @@
 """Health of an outside agent's conversation, through the chat-completions route."""
 
+import pytest
+
 from tests.health.talk import talk, tool, user
 from tests.model_server import text_of
 from tests.service import ok
@@ -29,17 +31,20 @@ def test_a_request_with_no_session_is_judged_by_its_own_history(service):
     assert (found["status"], found["applied"]) == ("rot_confirmed", False)
 
 
-def test_a_managed_agent_that_churns_is_told_so(service):
+@pytest.mark.parametrize("asked_for", [True, False])
+def test_an_agent_that_churns_is_told_so_if_its_profile_asks(service, asked_for):
+    service.profile(health={"mode": "apply"} if asked_for else {})
     messages, asking = user("Fix the config."), tool("view", "port: 80", path="app.yaml")
     steps = []
     for _ in range(7):
         steps.append(complete(service, messages, {"tool_calls": asking[0]["tool_calls"]}, Session_Id="s")["step"])
         messages = [*messages, *asking]
     assert steps == [*["none"] * 5, "delta_prompt", "delta_prompt"]
-    assert ["Do not repeat a tool call" in text_of(call) for call in service.model.calls] == [*[False] * 6, True]
+    assert ["Do not repeat a tool call" in text_of(call) for call in service.model.calls] == [*[False] * 6, asked_for]
     assert ok(service.http.get("/sessions/s"))["health"]["events"] == 14
 
 
 def test_an_answer_that_is_asked_for_again_replaces_the_first(service):
-    complete(service, user("Name a fee."), "The fee is $5.", Session_Id="s")
-    assert complete(service, user("Name a fee."), "The fee is $9.", Session_Id="s")["status"] == "healthy"
+    messages = [*user("Hello."), *talk("Hello.")[-1:], *user("Name a fee.")]
+    complete(service, messages, "The fee is $5.", Session_Id="s")
+    assert complete(service, messages, "The fee is $9.", Session_Id="s")["status"] == "healthy"

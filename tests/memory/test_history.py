@@ -100,13 +100,14 @@ def test_an_import_whose_extraction_fails_is_still_searchable(service):
     assert "I work at Acme." in previewed(service, "Where do I work?")
 
 
-def test_the_buffer_restarts_unseen_and_keeps_the_last_exchange(service):
-    service.turn("The gate code is 7741.", facts={"plan": "annual"})
+def test_a_restart_keeps_the_users_messages_and_the_last_exchange(service):
+    answered(service, "The gate code is 7741.", "A fine code.", facts={"plan": "annual"})
     small_talk(service, 18)
     answered(service, "The lamp broke.", "Shall I order another?")
     assert len(service.answering_calls[-1]["messages"]) > 20
-    assert service.turn("Yes.")["turn"] == 21
-    _, asked, offered, last = service.answering_calls[-1]["messages"]
-    assert (asked["content"], offered["content"]) == ("The lamp broke.", "Shall I order another?")
-    assert "plan: annual" in last["content"]
-    assert "The gate code is 7741." in service.shown("What is the gate code?")
+    receipt = service.turn("Yes.")["receipt"]
+    _, said, offered, last = (message["content"] for message in service.answering_calls[-1]["messages"])
+    assert said.startswith("The gate code is 7741.\n\n[Folded: 19 messages") and said.endswith("The lamp broke.")
+    assert said.count("Parcel") == 18 and "A fine code" not in said
+    assert offered == "Shall I order another?" and "plan: annual" in last
+    assert [(fold["reason"], len(fold["removed"])) for fold in receipt["folds"]] == [("restart", 19)]

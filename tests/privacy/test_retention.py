@@ -5,6 +5,7 @@ import pytest
 
 from shared.privacy import retention
 from shared.runtime import runtime
+from shared.sessions.document import Address
 from shared.types.problem import Problem
 from tests.scripts import Held, blob_keys, document, edited, previewed, state
 from tests.service import ok
@@ -96,9 +97,9 @@ def test_a_session_whose_only_turn_failed_goes_too(service, expire):
     assert (expire(29), expire(31), blob_keys()) == (0, 1, [])
 
 
-def test_a_proxied_request_that_was_left_behind_is_swept(service, fire, monkeypatch):
-    monkeypatch.setattr("api.completions.erase", lambda *_: None)
-    ok(service.http.post("/chat/completions", json={"model": "m", "messages": [{"role": "user", "content": "Hi."}]}))
+def test_a_request_that_format_1_left_behind_is_swept(service, fire):
+    ledger = runtime().ledger
+    ledger.vault.blobs.create(f"{ledger.open(Address('default', 'r', 'request')).prefix}left.json", b"{}")
     fire("sweep_deleted")
     assert blob_keys()
     service.configure(turn_deadline_s=0.001)

@@ -97,7 +97,7 @@ def test_no_store_holds_the_subject_and_the_other_has_lost_nothing(service, stor
     shown = [previewed(service, question) for question in questions]
     old, apart, turn = document(), document("apart"), ok(service.http.get("/sessions/s/turns/2"))
     found = " ".join(holders(service, "quill"))
-    assert all(kind in found for kind in ("snapshots", "attempts", "transcript", "imports", "journal", "index.zip"))
+    assert all(kind in found for kind in ("snapshots", "attempts", "transcript", "imports", "journal", "index-2.zip"))
 
     assert ok(erase(service)) == {"sessions": 3, "lasting_facts": 1}
 

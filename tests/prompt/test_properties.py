@@ -13,11 +13,13 @@ from shared.memory.state import Fact, State
 from shared.memory.supersession import Supersession
 from shared.models.tokenizers import o200k
 from shared.prompt.compiler import compile_prompt
-from shared.prompt.material import Material, Remembered, Round
+from shared.prompt.material import History, Material, Recalled, Remembered, Round
+from shared.prompt.sections import message_of
 from shared.text.question import read_question
 from shared.types.chat import Message, ToolCall
 from shared.types.evidence import Line, Slice
 from shared.types.problem import Problem
+from shared.window.items import Item
 from tests.model_server import prompt_tokens, text_of
 from tests.scripts import assert_paired
 
@@ -47,8 +49,11 @@ def material_of(chance, state, entries):
     current = Supersession(state.facts, state.past, frozenset(), QUESTION)
     texts = enumerate((entry, current.scrub_entry(entry)) for entry in entries)
     kept = [Remembered(number=n, entry=entry.model_copy(update={"text": text})) for n, (entry, text) in texts if text]
+    items = [Item(message_of(one.entry), one.number + 1) for one in kept]
+    recalled = [Recalled(one) for one in chance.sample(kept, len(kept))]
+    history = History([*items, Item(Message(role="user", content=QUESTION), 100)], recall=lambda folded: recalled)
     lines = [[Line(text=words(chance, 40), ref="d") for _ in range(chance.randint(0, 30))] for _ in range(3)]
-    return Material(
+    return history, Material(
         instructions=words(chance, 60),
         tools=TOOLS[: chance.randint(0, 2)],
         rules=tuple(words(chance, 12) for _ in range(chance.randint(0, 4))),
@@ -56,10 +61,8 @@ def material_of(chance, state, entries):
         today=START.date(),
         facts=tuple(fact_lines(state, None, read_question(QUESTION, START.date()), [])),
         slices=tuple(Slice(source="d", ref=f"d{n}", heading="", lines=tuple(own)) for n, own in enumerate(lines)),
-        recalled=tuple(chance.sample(kept, len(kept))),
-        exchanges=tuple(tuple(item for item in kept if item.entry.turn == turn) for turn in range(25, 0, -1))[
-            25 - len(entries) // 2 :
-        ],
+        recall_tokens=2000,
+        reads_folds=chance.random() < 0.5,
     )
 
 
@@ -74,11 +77,12 @@ def round_of(chance, step):
 def test_every_prompt_keeps_the_promises(seed):
     chance = random.Random(seed)
     state, entries = conversation(chance)
-    material, rounds = material_of(chance, state, entries), [round_of(chance, n) for n in range(chance.randint(0, 6))]
+    history, material = material_of(chance, state, entries)
+    rounds = [round_of(chance, n) for n in range(chance.randint(0, 6))]
     for ceiling_tokens in (chance.randint(50, 700), chance.randint(700, 1500), chance.randint(1500, 8000)):
         budget = Budget(128_000, ceiling_tokens)
         try:
-            compiled = compile_prompt(material, budget, o200k(), rounds)
+            compiled = compile_prompt(material, budget, o200k(), rounds, history)
         except Problem as refused:
             assert refused.code == "over_ceiling" and ceiling_tokens < 900
             continue
@@ -86,10 +90,11 @@ def test_every_prompt_keeps_the_promises(seed):
         shown = text_of(sent)
         assert prompt_tokens(sent) <= compiled.tokens <= ceiling_tokens
         assert [one["content"] for one in sent["messages"] if one["role"] == "system"] == [material.instructions]
-        assert all(text in shown for text in (*material.rules, QUESTION)) and compiled.prompt.tools == material.tools
+        assert all(text in shown for text in (*material.rules, QUESTION))
+        assert compiled.prompt.tools[: len(material.tools)] == material.tools
         assert_paired(sent["messages"])
         assert not [fact.text for fact in state.past if fact.text in shown]
         for piece in material.slices:
             loaded = sum(one.lines for one in compiled.slices if one.ref == piece.ref)
             assert loaded + sum(one.count for one in compiled.left_out if one.what == piece.ref) == len(piece.lines)
-        assert compile_prompt(material, budget, o200k(), rounds) == compiled
+        assert compile_prompt(material, budget, o200k(), rounds, history) == compiled

@@ -24,6 +24,6 @@ def test_the_prompt_reads_as_it_did(service):
     sent = service.answering_calls[-1]
     blocks = [f"== tool\n{json.dumps(tool['function'])}" for tool in sent["tools"]]
     blocks += [f"== {message['role']}\n{message['content']}" for message in sent["messages"]]
-    shown = re.sub(r"Today is [\d-]+", "Today is TODAY", "\n".join(blocks)) + "\n"
+    shown = re.sub(r"(?<=Today is )[\d-]+|(?<=\[)(?!2020)\d{4}-[\d-]+", "TODAY", "\n".join(blocks)) + "\n"
     (received := service.folder / SNAPSHOT.name).write_text(shown)
     assert shown == SNAPSHOT.read_text(), f"If the change is meant, copy {received} over the snapshot."

@@ -6,8 +6,9 @@ import openai
 import pytest
 from pydantic import BaseModel
 
+from shared.runtime import runtime
 from tests.model_server import prompt_tokens, text_of
-from tests.scripts import assert_paired, edited
+from tests.scripts import assert_paired, blob_keys, edited, snapshot
 from tests.service import CEILING_TOKENS, ok
 
 SYSTEM = {"role": "system", "content": "You are the airline's agent. {Be brief.}"}
@@ -38,16 +39,16 @@ def test_the_agent_s_own_words_and_settings_reach_the_model(service, chat):
     messages = [SYSTEM, user("Which seat?"), *tool_round("a", "{}", '{"seat": "14C", "fee": 30}')]
     reply = chat.create(model="gpt-x", messages=messages, tools=[LOOKUP], temperature=0.7, seed=4, max_tokens=99)
     [sent] = service.model.calls
-    assert sent["messages"][0] == SYSTEM
-    assert [one["content"] for one in sent["messages"][-3:]] == ["Which seat?", "", '{"seat": "14C", "fee": 30}']
+    assert sent["messages"] == messages
     assert (sent["tools"], sent["temperature"], sent["seed"], sent["max_tokens"]) == ([LOOKUP], 0.7, 4, 99)
     assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("Seat 14C is yours, for $35.", "stop")
     assert [item["value"] for item in reply.clearhead["grounding"]["unverified"]] == ["$35"]
     assert reply.usage.prompt_tokens == prompt_tokens(sent)
 
 
-def test_without_a_session_nothing_is_kept(service, chat):
-    chat.create(model="main", messages=[user("I am Zebulon-Quartermain.")])
+def test_without_a_session_nothing_is_written_but_the_audit_record(service, chat):
+    chat.create(model="main", messages=[user("I am Zebulon-Quartermain."), *tool_round("a", "{}", "word " * 9000)])
+    assert not blob_keys() and not runtime().ledger.store.ids("request")
     assert not [path for path in service.folder.rglob("*") if path.is_file() and b"Zebulon" in path.read_bytes()]
 
 
@@ -85,32 +86,23 @@ def test_thirty_rounds_with_reused_and_stray_ids_stay_paired_and_keep_the_reques
     service.configure(max_prompt_tokens=ceiling_tokens)
     rounds = [one for n in range(30) for one in tool_round("same", f'{{"n": {n}}}', f"Result {n}. " + "Filler. " * 20)]
     parallel = [
-        {"role": "assistant", "tool_calls": [call("p", '{"a": 1}'), call("p", '{"a": 2}'), call("unanswered")]},
+        {"role": "assistant", "tool_calls": [call("p", '{"a": 1}'), call("q", '{"a": 2}'), call("unanswered")]},
         *(
             {"role": "tool", "tool_call_id": id, "content": text}
-            for id, text in [("p", "one"), ("stray", "?"), ("p", "two")]
+            for id, text in [("p", "one"), ("stray", "?"), ("q", "two")]
         ),
     ]
     chat.create(model="main", messages=[SYSTEM, user("Rebook me to Lima."), *rounds, *parallel])
     sent = service.model.calls[-1]["messages"]
     assert_paired(sent)
     assert user("Rebook me to Lima.") in sent
-    assert [one["content"] for one in sent[-2:]] == ["one", "two"]
+    assert [one["content"][-6:] for one in sent[-4:]] == ["one", "two", "iven.]", "on:]\n?"]
 
 
-def test_a_huge_result_is_sliced_for_the_request(service, chat):
+def test_a_huge_result_is_cut_around_what_the_request_names(service, chat):
     flights = json.dumps([{"flight": f"HX{n:04}", "gate": f"G{n * 7 % 991}"} for n in range(3000)])
-    work = tool_round("a", "{}", flights)
-    chat.create(model="main", messages=[user("Which gate is flight HX2718 at?"), *work])
-    chat.create(model="main", messages=[user("Hi."), *work, user("Which gate is flight HX2718 at?")])
-    assert all(f"G{2718 * 7 % 991}" in text_of(sent) for sent in service.model.calls)
-
-
-def test_of_two_results_of_one_call_only_the_later_is_shown(service, chat):
-    old, new = tool_round("a", '{"id": 7}', "status: pending"), tool_round("b", '{"id":7.0}', "status: shipped")
-    chat.create(model="main", messages=[user("Status?"), *old, user("And now?"), *new])
-    assert "shipped" in text_of(service.model.calls[0])
-    assert "pending" not in text_of(service.model.calls[0])
+    chat.create(model="main", messages=[user("Which gate is flight HX2718 at?"), *tool_round("a", "{}", flights)])
+    assert f'"HX2718", "gate": "G{2718 * 7 % 991}"' in text_of(service.model.calls[0])
 
 
 def test_a_resent_history_is_stored_once_and_an_edited_one_replaces_it(service, chat):
@@ -120,7 +112,7 @@ def test_a_resent_history_is_stored_once_and_an_edited_one_replaces_it(service, 
         reply = chat.create(model="main", messages=messages, extra_headers=session)
         messages.append(reply.choices[0].message.model_dump(exclude_none=True))
     assert text_of(service.model.calls[-1]).count("ZX-4471") == 1
-    assert sum(path.read_text().count("ZX-4471") for path in service.folder.rglob("imports/*")) == 1
+    assert snapshot("trip/1").entry_count == 6
     assert ok(service.http.get("/sessions/trip%2F1"))["turn_count"] == 3
 
     chat.create(model="main", messages=[*messages[-2:], user("Say it again.")], extra_headers=session)
@@ -149,7 +141,6 @@ def test_observing_changes_nothing_even_over_the_ceiling(service, chat):
     ("asked", "said"),
     [
         ({"messages": [user([{"type": "image_url", "image_url": {"url": "data:,"}}])]}, "image_url"),
-        ({"messages": [SYSTEM]}, "no user message"),
         ({"messages": [user("Hi")], "n": 2}, "n:"),
         ({"messages": [user("Hi")], "logprobs": True}, "logprobs"),
         ({"messages": [{"role": "system", "content": "rule " * 3000}, user("Hi")]}, "instructions 300"),
@@ -173,9 +164,9 @@ def test_a_call_too_large_for_the_prompt_is_still_seen_to_have_been_made(service
     messages = [user("Save it."), *tool_round("a", json.dumps({"text": "word " * 4000}), "Saved as F-81.")]
     reply = chat.create(model="main", messages=messages, tools=[LOOKUP])
     asking, result = service.model.calls[-1]["messages"][-2:]
-    assert "characters not shown" in str(json.loads(asking["tool_calls"][0]["function"]["arguments"]))
+    assert "[Folded: ref 2" in str(json.loads(asking["tool_calls"][0]["function"]["arguments"]))
     assert result["content"] == "Saved as F-81."
-    assert {"what": "tool steps", "count": 1, "reason": "budget"} in reply.clearhead["receipt"]["left_out"]
+    assert {"what": "messages", "count": 1, "reason": "budget"} in reply.clearhead["receipt"]["left_out"]
 
 
 def test_words_beside_a_tool_call_are_checked(service, chat):
