@@ -152,16 +152,16 @@ def find_disagreements(slices: Sequence[Slice]) -> list[Disagreement]:
         for piece in slices
         if piece.kind in ("text", "whole")
         for line in piece.lines
+        if not (piece.kind == "whole" and line.text and "#line " not in line.ref)  # a log's entry tells of one event
         for text in (line.text, *(reading.value for reading in line.readings if not reading.label))
         for clause in clauses(text)
         if (found := amounts(clause))
     ][:_MAX_SENTENCES]
     disagreements = {}
     for (source, line, found, words), (other_source, other_line, other_found, other_words) in combinations(stated, 2):
-        # Within one document, two amounts are two cases. Records of one search result are separate documents.
-        apart = source != other_source or (line.ref != other_line.ref and "#line " not in line.ref)
+        # Within one item, two amounts are two cases.
         shared = words & other_words
-        if not apart or len(shared) < max(2, _SAME_TOPIC * min(len(words), len(other_words))):
+        if source == other_source or len(shared) < max(2, _SAME_TOPIC * min(len(words), len(other_words))):
             continue
         for unit in {amount.unit for amount in found} & {amount.unit for amount in other_found} - {""}:
             ours, theirs = ({a: text for a, text in side.items() if a.unit == unit} for side in (found, other_found))

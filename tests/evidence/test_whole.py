@@ -56,3 +56,12 @@ def test_coverage_is_true_and_every_part_is_marked_at_any_size_and_ceiling(servi
     assert turn["receipt"]["coverage"] == ("whole" if is_all else "partial")
     assert ("only a part" in shown) != is_all
     assert turn["receipt"]["prompt_tokens"] <= ceiling_tokens
+
+
+def test_entries_of_logs_and_records_of_one_item_are_not_sources_that_disagree(service):
+    for name, first in (("web.log", 10), ("api.log", 20)):
+        lines = (f"2026-03-14T09:00:{n:02}Z INFO search Query served in {first + n} ms\n" for n in range(6))
+        service.put(name, "".join(lines), "text/plain")
+    service.put("kettles", [{"note": f"This kettle boils a full jug in {n} minutes."} for n in (3, 4)])
+    receipt = service.turn("How many errors are in the log?")["receipt"]
+    assert (receipt["coverage"], receipt["conflicts"]) == ("whole", [])
