@@ -12,7 +12,7 @@ from shared.data.catalog import Field
 from shared.data.sql.engine import quoted
 from shared.data.sql.views import View
 from shared.data.table import Table
-from shared.evidence.matches import Hit, Match
+from shared.evidence.matches import Having, Hit, Match
 from shared.search.term_index import Ids
 from shared.text.dates import DateMention
 from shared.text.periods import Period
@@ -34,7 +34,7 @@ class During:
     period: Period
 
 
-Condition = Among | During
+Condition = Among | During | Having
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,8 @@ def _rows(table: Table, condition: Condition) -> Ids:
     cells = table.values[condition.column.name]
     if isinstance(condition, Among):
         mask = pc.is_in(cells, pa.array(condition.values, cells.type))
+    elif isinstance(condition, Having):
+        mask = pc.is_in(cells, cells.take(condition.firsts))
     else:
         first, last = _ends(condition)
         start = 5 * condition.period.yearless
@@ -134,6 +136,8 @@ def _ends(condition: During) -> tuple[str, str]:
 
 
 def _test(condition: Condition) -> str:
+    if isinstance(condition, Having):
+        return "has " + " and ".join(f'"{word}"' for word in condition.words) + " (with any ending)"
     if isinstance(condition, Among):
         others = " (only some of the values that have such words)" * condition.crowded
         values = " or ".join(f'"{value}"' for value in condition.values)

@@ -12,7 +12,7 @@ from shared.data.dataset import Dataset
 from shared.data.lexicon import NAME
 from shared.data.sql.views import View
 from shared.evidence.spellings import Spelling, spellings
-from shared.search.term_index import bm25
+from shared.search.term_index import Ids, bm25
 from shared.search.vectors import Meanings
 from shared.text.question import Question
 from shared.text.synonyms import Synonyms
@@ -24,7 +24,7 @@ _CANDIDATES = 150
 _COMMON_TERM_ENTRIES = 20_000
 _NEAR_BEST = 0.75
 _MEANT_COSINE, _MEANT_PHRASES = 0.5, 3
-_MAX_ENTRIES = 100
+_MAX_WORDINGS = 3
 _DIGITS = re.compile(r"\d{4,}$")
 
 
@@ -44,12 +44,22 @@ class Hit:
     """More values have these words than are kept."""
 
 
+@dataclass(frozen=True)
+class Having:
+    """The entries of a log that have all of these words."""
+
+    column: Field
+    words: tuple[str, ...]
+    firsts: Ids = field(compare=False)
+    """The first row of each different text."""
+
+
 @dataclass
 class Match:
     view: View
     hits: list[Hit] = field(default_factory=list)
-    entries: list[int] = field(default_factory=list)
-    """The rows of a log whose text matches, the best first."""
+    entries: list[Having] = field(default_factory=list)
+    """The best first."""
     passed_over: int = 0
     """For the best table, how many more match about as well as those that are kept."""
 
@@ -227,16 +237,29 @@ def _match_meaning(
 
 
 def _match_entries(question: Question, unmet: set[str], dataset: Dataset, matches: Sequence[Match]) -> None:
-    index = dataset.lexicon.index
+    """The best entry says which words are sought, and every entry that has those is taken, so that a count is exact."""
+    lexicon, index = dataset.lexicon, dataset.lexicon.index
     found = [term for term in unmet if len(index.texts_with(term))] if dataset.catalog.read_as == "log" else []
     if not found:
         return
-    scores = bm25([index], question.weights, dataset.running_text)
-    best = np.flatnonzero(scores >= _NEAR_BEST * scores.max()) if scores.any() else np.zeros(0, int)
-    # Of entries that match alike, the last and the first say the most.
-    best = best[np.lexsort((-best, best != best[:1], -scores[best].round(1)))][:_MAX_ENTRIES]
-    matches[0].entries = dataset.lexicon.rows[best].tolist()
-    matches[0].hits += [Hit(frozenset(found), 0.6)] if len(best) else []
+    table = matches[0].view.table
+    if (column := next(filter(table.is_whole_row, table.info.fields), None)) is None:
+        return
+    lines = dataset.running_text & (lexicon.tables == 0) & (lexicon.fields == table.info.fields.index(column))
+    said = words(question.text)
+    sought = {term: word for word, term in zip(said, stems(said), strict=True) if term in question.telling}
+    has = {term: lines & (np.bincount(index.texts_with(term), minlength=index.size) > 0) for term in sought}
+    scores = bm25([index], question.weights, lines)
+    near_best, ranks = scores >= _NEAR_BEST * scores.max(), sum(has.values()) + scores / (1 + scores.max())
+    waiting = np.any([has[term] for term in found if term in has], axis=0) & lines
+    while waiting.any() and len(matches[0].entries) < _MAX_WORDINGS:
+        best = np.where(waiting, ranks, 0).argmax()
+        held = [term for term in sought if has[term][best]]
+        alike = np.all([has[term] for term in held], axis=0)
+        matches[0].entries.append(Having(column, tuple(sought[term] for term in held), lexicon.rows[alike]))
+        found = [term for term in found if term not in held]
+        waiting = np.any([has[term] for term in found if term in has], axis=0) & near_best
+        matches[0].hits.append(Hit(frozenset(held) & unmet, 0.6))
 
 
 def _best_values(hits: Sequence[Hit], question: Question) -> list[Hit]:

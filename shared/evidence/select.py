@@ -119,8 +119,10 @@ class Search:
     def _figures(self, tables: Sequence[TableEvidence], groups: slice, room: Room, most: float = inf) -> list[Slice]:
         floor, found = room.left - most, list[Slice]()
         for table in tables:
-            if groups == _NARROWEST:
-                found += room.part(table.entries(), (room.left - floor) / (2 if table.match.values else 1))
+            for at, (counts, entries) in enumerate(table.entries() if groups == _NARROWEST else ()):
+                shares = len(table.match.entries) - at + bool(table.match.values)
+                found += [one for piece in counts for one in room.part(piece, (room.left - floor) / shares / 2)]
+                found += room.part(entries, (room.left - floor) / shares)
             for piece in table.figures(groups):
                 found += room.whole(piece, room.left - floor) if found else room.part(piece, room.left - floor)
         return found

@@ -23,6 +23,7 @@ _SAMPLE_ROWS = _SAMPLE_COLUMNS = 6
 _CELL_TOKENS = 3
 _NESTED_IN_ROWS = 5
 _WIDE_COLUMNS = 40
+_MAX_ENTRIES = 100
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,12 @@ class TableEvidence:
             elif group.conditions:
                 yield self._rows(group, group.rows)
 
-    def entries(self) -> Slice | None:
-        """Those of a log that have the question's words."""
-        if not (rows := self.match.entries):
-            return None
-        lines = placed(list(row_lines(self.view.table, rows, self._columns())), rows)
-        heading = f"The entries of {quoted(self.view.name)} that share most words with the question"
-        return self._slice(lines, heading, total=self.view.table.info.rows)
+    def entries(self) -> Iterator[tuple[list[Slice], Slice]]:
+        """Those of a log that have the question's words: their digests, and the entries themselves."""
+        for having in self.match.entries:
+            rows = (group := Group(self.view, (having,))).rows
+            figures = digests(group, (), set(self.question.weights), keys=False) if len(rows) > _FEW_ROWS else []
+            yield figures, self._rows(group, self._ends_first(rows)[:_MAX_ENTRIES])
 
     def row_choices(self, room_tokens: int) -> Iterator[Slice]:
         """The widest first: the whole table, then all of each group. The last is to be cut to fit."""

@@ -139,3 +139,16 @@ def test_a_few_of_many_matching_items_do_not_pass_for_all_of_them(service):
     for n in range(12):
         service.put(f"ticket-{n}", {"status": "open", "text": "The printer jams. " * 150})
     assert "12 tables match the question. Only 4" in previewed(service, "How many are open?")
+
+
+def test_every_entry_of_a_log_that_has_the_words_is_counted_however_long_or_often_repeated(service):
+    texts = ["Got exception while serving", "Got exception while serving " + "a b c d e f g h k m " * 3, "Disk refused"]
+    lines = (f"2026-03-14T09:{n // 60:02}:{n % 60:02}Z WARN store {texts[n % 3]} blk_{n}\n" for n in range(360))
+    service.put("store.log", "".join(lines) * 3, "text/plain")
+    shown = previewed(service, "How many exceptions were there while serving?")
+    rows = '720 rows of store where line has "exceptions" and "serving" (with any ending)'
+    assert "rows: 720" in digest(shown, f"the {rows}")
+    listed, more = re.search(rf"{re.escape(rows)} \(only (\d+) shown.*?\[(\d+) more not", shown, re.DOTALL).groups()
+    assert int(listed) + int(more) == 720
+    shown = previewed(service, "Any exceptions or refusals?")
+    assert '360 rows of store where line has "refusals"' in shown
