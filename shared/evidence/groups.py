@@ -69,12 +69,14 @@ def groups_of(match: Match, dates: Sequence[DateMention]) -> list[Group]:
     """Those that have rows, the narrowest first.
 
     Which values and dates of a question belong together, and whether it wants them or all but them, is not read. So
-    each way of narrowing comes with the wider ones.
+    each way of narrowing comes with the wider ones. A value that was found by meaning is a group of its own.
     """
-    view, values = match.view, _values(match.values)
+    view, values = match.view, _values([hit for hit in match.values if not hit.guessed])
     periods = list(_periods(match, dates))
     choices: list[tuple[Condition, ...]] = [(*values, period) for period in periods]
     choices += [tuple(values), *((one,) for one in values), *((period,) for period in periods[:1] if values), ()]
+    guesses = [(one,) for one in _guesses(match, narrowed=bool(values or periods))]
+    choices = [*filter(None, choices), *guesses, ()] if values else [*guesses, *choices]
     found: list[tuple[Group, Ids]] = []
     for conditions in dict.fromkeys(choices):
         if found and found[0][0].identifies and not Group(view, conditions).identifies:
@@ -84,6 +86,15 @@ def groups_of(match: Match, dates: Sequence[DateMention]) -> list[Group]:
         ):
             found.append((group, rows))
     return [group for group, _ in found[:_MAX_GROUPS]]
+
+
+def _guesses(match: Match, *, narrowed: bool) -> Iterator[Among]:
+    """Beside what the question does name, only the name of a series is guessed, and only if it names none."""
+    table, taken = match.view.table, {hit.column for hit in match.values if hit.stands}
+    for hit in sorted(match.values, key=lambda hit: -hit.quality):
+        is_series = hit.column == table.label and bool(table.value_fields)
+        if hit.guessed and hit.column and hit.column not in taken and (is_series or not narrowed):
+            yield Among(hit.column, (hit.value,))
 
 
 def _values(hits: Sequence[Hit]) -> list[Among]:

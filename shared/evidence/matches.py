@@ -42,6 +42,8 @@ class Hit:
     """The question has all of it."""
     crowded: bool = False
     """More values have these words than are kept."""
+    guessed: bool = False
+    """Found by meaning alone."""
 
 
 @dataclass(frozen=True)
@@ -233,7 +235,8 @@ def _match_meaning(
             match, column, value = _entry(dataset, matches, entry)
             if all((hit.column, hit.value) != (column, value) for hit in match.hits):
                 # The words share the credit, since which of them is meant is not known.
-                match.hits.append(Hit(frozenset(unmet), 0.7 * float(cosines[at]) / len(unmet), column, value))
+                quality = 0.7 * float(cosines[at]) / len(unmet)
+                match.hits.append(Hit(frozenset(unmet), quality, column, value, guessed=True))
 
 
 def _match_entries(question: Question, unmet: set[str], dataset: Dataset, matches: Sequence[Match]) -> None:

@@ -152,3 +152,15 @@ def test_every_entry_of_a_log_that_has_the_words_is_counted_however_long_or_ofte
     assert int(listed) + int(more) == 720
     shown = previewed(service, "Any exceptions or refusals?")
     assert '360 rows of store where line has "refusals"' in shown
+
+
+def test_a_value_found_by_meaning_is_never_joined_to_another_condition_or_to_a_value_that_stands(service):
+    service.configure(embeddings="auto")
+    rows = (f"{day},{['Glucose', 'Sodium', 'Height'][n % 3]},{n}\n" for n, day in enumerate(DAYS))
+    service.put("labs", "day,test,value\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "Sugars in 2019?")
+    assert 'where test is "Glucose":' in shown and "is from 2019-01-01" in shown
+    rows = (f"{['上海', '深圳', '北京'][n % 3]},{n}\n" for n in range(600))
+    service.put("sales", "城市,金额\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "上海这个地区卖了多少?")
+    assert 'is "上海"' in shown and '"深圳"' not in shown
