@@ -10,7 +10,7 @@ from shared.data.lexicon import build_lexicon
 from shared.data.readers.dispatch import read
 from shared.data.readers.parsed import ParsedTable, Passage
 from shared.data.readers.prose import MAX_CHARS, read_prose
-from shared.data.roles import describe
+from shared.data.roles import describe, is_identity_number
 from shared.data.table import ORDER, PARENT_ROWS, VALUES, WRITTEN, Table, assemble
 from shared.models.protocols import Embedder
 from shared.search.archive import write_archive
@@ -113,7 +113,8 @@ def _stored(table: ParsedTable) -> pa.Table:
 def _prose_cells(tables: Sequence[Table]) -> Iterator[dict[str, str]]:
     """Running text inside records, such as search results, is ranked like any other passage."""
     for table in tables:
-        naming = next((field for field in table.used_as("label", "key") if not field.inherited), None)
+        own = (field for field in table.used_as("label", "key") if not field.inherited)
+        naming = next((field for field in own if not is_identity_number(table, field)), None)
         for field in table.used_as("prose"):
             names = table.values[naming.name].to_pylist() if naming else [None] * table.info.rows
             for row, (name, text) in enumerate(zip(names, table.values[field.name].to_pylist(), strict=True)):

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from shared.data.catalog import Field, Use
 from shared.data.readers.parsed import Cells, ParsedTable
-from shared.data.table import NAME_WORDS
+from shared.data.table import NAME_WORDS, Table
 from shared.text.clock import TIME_OF_DAY
-from shared.text.terms import words
+from shared.text.terms import terms, words
 
 _SAMPLE_CELLS = 200
 _COMMON_VALUES = 12
@@ -19,6 +19,8 @@ _UNIT_WORDS = {"unit", "units", "uom", "currency"}
 _VALUES = {"value", "result", "reading", "measurement"}
 _MONEY = {"amount", "total", "subtotal", "price", "cost", "tax", "fee", "balance", "net", "gross", "revenue", "value"}
 _BIRTH = {"dob", "birth", "birthdate", "birthday", "born"}
+_QUANTITIES = {"count", "size", "bytes", "sum", "time", "timestamp", "ts", "at", "date", "epoch", "created", "updated"}
+_LONG_NUMBER = re.compile(r"(?:[ ().+-]*\d){9,}")
 _SERIAL = re.compile(r"(?=(?:\D*\d){4})(?:[^\s/:]+|[\d ()+-]+)")
 _MACHINE_TEXT = re.compile(r"(https?|urn):\S+$|<\w+[ >]|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$", re.IGNORECASE)
 
@@ -92,7 +94,9 @@ def _use(field: Field, distinct: pa.Array) -> Use:
     name = words(field.name.rpartition(".")[2]) or [""]
     if field.kind == "number":
         whole = not pa.types.is_floating(distinct.type)
-        return "key" if whole and name[-1] in _KEY_WORDS and not field.unit else "measure"
+        return (
+            "key" if whole and not field.unit and (name[-1] in _KEY_WORDS or _are_serial(name, distinct)) else "measure"
+        )
     if field.kind != "text":
         return "category" if field.kind == "boolean" else "detail"
     sample: list[str] = distinct[:_SAMPLE_CELLS].to_pylist()
@@ -115,6 +119,28 @@ def _use(field: Field, distinct: pa.Array) -> Use:
         if _mostly(sample, codes):
             return "key"
     return "category" if field.distinct <= max(12, min(100, field.filled // 3)) else "detail"
+
+
+def _are_serial(name: Sequence[str], distinct: pa.Array) -> bool:
+    """Long numbers of one length. Quantities that large mostly differ in length, or are rounded, or are named so."""
+    sample = [str(number) for number in distinct[:_SAMPLE_CELLS].to_pylist()]
+    if len(sample) < 5 or (_MONEY | _QUANTITIES) & set(name[-1:]) or _mostly(sample, [n[-1] == "0" for n in sample]):
+        return False
+    return len(set(map(len, sample))) == 1 and all(map(_LONG_NUMBER.fullmatch, sample))
+
+
+def is_identity_number(table: Table, field: Field) -> bool:
+    """A key of nine digits or more, unless its name makes it the table's own, as `id` or `order_no` is of orders."""
+    if field.use != "key" or set(terms(field.name)) <= set(terms(f"id key no nr number {table.info.name}")):
+        return False
+    return table.remembered(
+        ("long numbers", field.name),
+        lambda: any(map(_LONG_NUMBER.fullmatch, table.as_written(field).drop_null()[:20].to_pylist())),
+    )
+
+
+def is_of_one_person(table: Table) -> bool:
+    return table.info.rows == 1 and any(_BIRTH.intersection(words(name)) for name in table.fields)
 
 
 def _mostly(sample: Sequence[str], holds: Sequence[bool]) -> bool:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from shared.data.catalog import Field
 from shared.data.query.aggregates import CLOCKS
+from shared.data.roles import is_identity_number
 from shared.data.sql.engine import exact_sum, fetch, quoted
 from shared.data.table import Table
 from shared.evidence.groups import Among, Group
@@ -102,7 +103,8 @@ def _series(group: Group, measure: Field, *, keys: bool) -> Iterator[_Digest]:
     )
     needed = [column for column in (label, table.fields.get(measure.unit_field or "")) if column]
     owners = [table.owner] if table.owner and table.time else []
-    for splits in dict.fromkeys([(*needed, *owners), tuple(needed)]):
+    shown = [owner for owner in owners if owner in narrowed or not is_identity_number(table, owner)]
+    for splits in dict.fromkeys([(*needed, *shown), tuple(needed)]):
         if len(found := _figures(table, rows, measure, splits)) <= _MAX_SERIES:
             break
     else:

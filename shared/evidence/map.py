@@ -7,6 +7,7 @@ from functools import partial
 from shared.data.catalog import DataRef, Field
 from shared.data.database import Database
 from shared.data.dataset import Dataset
+from shared.data.roles import is_of_one_person
 from shared.data.sql.engine import fetch, quoted
 from shared.data.sql.views import ITEM, PARENT_ROW, ROW, View
 from shared.evidence.room import Room
@@ -17,6 +18,8 @@ _MAX_COLUMNS = 60
 _MAX_LABELS, _MAX_CATEGORIES = 300, 15
 _MAX_LABEL_CHARS = 160
 _MAX_HEADINGS = 300
+_ID_DIGITS = 7
+"""Whole numbers that are all of one length, this or more, may be identity numbers, so their range is not given."""
 
 
 def fitted_map(
@@ -87,7 +90,12 @@ def _text_line(dataset: Dataset, ref: DataRef) -> Line:
 
 def _inventory(views: Sequence[View]) -> tuple[list[Line], list[Line]]:
     """The labels of records, and then what other columns hold. Each has the most telling first."""
-    ranked = [(_rank(view, column), view, column) for view in views for column in view.table.info.fields]
+    ranked = [
+        (_rank(view, column), view, column)
+        for view in views
+        if not _is_personal(view)
+        for column in view.table.info.fields
+    ]
     labels, others, seen = list[Line](), list[Line](), set[str]()
     for rank, view, column in sorted(
         (one for one in ranked if one[0]), key=lambda one: (one[0], one[1].table.time is None, one[2].distinct)
@@ -124,12 +132,21 @@ def _is_nested(view: View) -> bool:
     return view.table.info.parent is not None and not view.table.info.subset
 
 
+def _is_personal(view: View) -> bool:
+    """Among records of several types, the one of a person, and what is nested in it."""
+    tables = {table.info.name: table for table in view.dataset.tables}
+    table = view.table
+    while table.info.parent is not None and not table.info.subset:
+        table = tables[table.info.parent]
+    return table.info.subset and is_of_one_person(table)
+
+
 def _rank(view: View, column: Field) -> int:
     """0 for a column that is not listed."""
     rows = view.table.info.rows
     if (
         column.inherited
-        or (rows == 1 and len(view.dataset.tables) > 1 and not view.table.info.subset)
+        or (rows == 1 and not view.table.info.subset)
         or any(child.info.subset for child in view.dataset.children(view.table))
     ):
         return 0
@@ -154,7 +171,7 @@ def _summary(view: View, column: Field) -> Iterator[Line]:
             label=f"{name} different", value=str(column.distinct), column="different values", statistic="count"
         )
         yield Line(ref=table.ref(), heading=heading, readings=(count,))
-    else:
+    elif not (isinstance(column.lowest, int) and len(str(column.highest)) == len(str(column.lowest)) >= _ID_DIGITS):
         ends = {"lowest": column.lowest, "highest": column.highest}
         readings = [
             Reading.model_validate(

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pyarrow as pa
 
 from shared.data.catalog import Field
+from shared.data.roles import is_identity_number
 from shared.data.table import Table
 from shared.types.evidence import Line, Reading
 
@@ -64,9 +65,9 @@ def naming_columns(table: Table) -> list[Field]:
 
 
 def is_spare_number(table: Table, column: Field) -> bool:
-    """A key that may be an identity number, where something else tells the rows apart."""
+    """A key that may be an identity number. The bar is higher for one that alone tells the rows apart."""
     if column.use != "key" or (table.label is None and column in (table.key, table.owner)):
-        return False
+        return is_identity_number(table, column)
     return table.remembered(
         ("identity", column.name),
         lambda: any(map(IDENTITY.search, table.as_written(column).drop_null()[:20].to_pylist())),

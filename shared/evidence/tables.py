@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from shared.data.catalog import Field
+from shared.data.roles import is_identity_number
 from shared.data.sql.engine import quoted
 from shared.data.sql.views import View
 from shared.evidence.digests import digests
@@ -110,7 +111,8 @@ class TableEvidence:
             if column in named:
                 return True
             if column.inherited:
-                return column in (table.time, table.label) or (column == table.key and self.match.is_named)
+                is_key = column == table.key and self.match.is_named and not is_identity_number(table, column)
+                return is_key or column in (table.time, table.label)
             if column.use == "key":
                 return self.match.is_named and (
                     identified or not ("." in column.name or is_spare_number(table, column))

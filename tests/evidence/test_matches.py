@@ -164,3 +164,27 @@ def test_a_value_found_by_meaning_is_never_joined_to_another_condition_or_to_a_v
     service.put("sales", "城市,金额\n" + "".join(rows), "text/csv")
     shown = previewed(service, "上海这个地区卖了多少?")
     assert 'is "上海"' in shown and '"深圳"' not in shown
+
+
+@pytest.mark.parametrize("form", ["99912{:04}", "999-12-{:04}"])
+def test_an_identity_number_is_not_shown_unasked_even_if_it_is_all_digits_or_the_only_key(service, form):
+    rows = (f"{form.format(n)},{['Legal', 'Sales'][n % 2]},{n}" for n in range(600))
+    service.put("staff", "ssn,team,salary\n" + "\n".join(rows), "text/csv")
+    shown = previewed(service, "What is the mean salary in Legal?")
+    assert "mean: 299.00" in shown and form[:5] not in shown
+    assert form.format(598) in previewed(service, "Which ssn is in Legal?")
+    assert "salary: 77" in previewed(service, f"Who is {form.format(77)}?")
+
+
+def test_a_tables_own_long_key_and_its_large_amounts_are_still_shown(service):
+    service.put("orders", [{"id": 700000001 + n, "total": 100000001 + n} for n in range(600)])
+    assert "highest: 100000600 (id: 700000600)" in previewed(service, "The highest total?")
+
+
+def test_the_inventory_lists_labels_of_records_and_not_one_persons_details(service):
+    person = {"type": "Person", "name": "Ann Lee", "born": "1970-01-02", "places": [{"name": "Hull"}, {"name": "Rye"}]}
+    allergy = {"type": "Allergy", "name": "penicillin", "severity": "high", "noted": "2020-01-02"}
+    service.put("chart", [person, allergy, *({"type": "Order", **one} for one in CHART["prescriptions"])])
+    service.put("contact", {"name": "Bo Marsh", "note": "Call after noon, and never on the day of rest. " * 150})
+    inventory = re.search(r'from="inventory">(.*?)</evidence>', previewed(service, "Hello"), re.DOTALL)[1]
+    assert "penicillin" in inventory and not re.search("Ann Lee|Hull|Bo Marsh", inventory)
