@@ -20,6 +20,7 @@ _MAX_MEASURES = 3
 _MAX_SERIES = 8
 _MAX_TALLIES, _TALLIED = 3, 12
 _MAX_UNLIKE = 60
+_FITTED, _STEPWISE = "of a line fitted to all these rows; single steps go both ways", "no step goes against it"
 # These only move a line to the top.
 _CALLED: dict[Statistic | None, frozenset[str]] = {
     "latest": frozenset(terms("latest last recent recently current now newest")),
@@ -213,14 +214,16 @@ def _lines(
         picked = cell.model_copy(update={"label": name, "statistic": statistic})
         yield Line(ref=table.ref(row), readings=(picked, *others, *tied))
 
-    def figure(statistic: Statistic, value: str, unit: str | None = None) -> Line:
-        return Line(ref=table.ref(), readings=(Reading(label=name, value=value, unit=unit, statistic=statistic),))
+    def figure(statistic: Statistic, value: str, unit: str | None = None, title: str = "") -> Line:
+        reading = Reading(label=name, value=value, unit=unit, statistic=statistic, column=title)
+        return Line(ref=table.ref(), readings=(reading,))
 
     if figures["numbers"] > 1 and math.isfinite(figures["sum"]):
         yield figure("mean", rounded(figures["sum"] / figures["numbers"]), unit)
         yield figure("sum", plain_number(float(f"{figures['sum']:.15g}")), unit)
         if runs_on and figures["dated"] == figures["numbers"] == figures["cells"]:
-            yield figure("trend", _trend(figures))
+            is_fitted = figures["least_step"] < 0 < figures["most_step"]
+            yield figure("trend", _trend(figures), title=_FITTED if is_fitted else _STEPWISE)
             yield figure("change", plain_number(float(f"{figures['change']:.6g}")), unit)
     yield figure("count", str(figures["cells"]))
 

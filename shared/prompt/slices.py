@@ -9,7 +9,7 @@ from shared.types.evidence import Line, Reading, Slice
 
 _GAP = "[… not shown …]"
 _TABLE_FROM_ROWS = 3
-_TITLES = {"change": "change from first to latest", "count": "rows"}
+_TITLES = {"change": "change (latest minus first)", "count": "rows"}
 _OPENINGS = {
     "map": "The stored tables and texts",
     "inventory": "Values that stand in the data, each with (rows, last date) where there is room",
@@ -136,7 +136,11 @@ def _figure(line: Line) -> str:
         hidden = int(figure.value) - len(others)
         listed = f": {_cells(others)}" + (f"; {CUT_NOTE.format(hidden)}" if hidden else "") if others else ""
         return f"- rows by {line.heading} ({figure.value} different){listed}"
-    value = "no clear direction" if (figure.statistic, figure.value) == ("trend", "flat") else _value(figure)
+    value = _value(figure)
+    if figure.statistic == "trend":
+        value = "no clear direction" if value == "flat" else f"{value} ({figure.column})"
+    elif figure.typed and ("," in figure.value or figure.typed not in figure.value):
+        value += f" (= {figure.typed})"  # spelled as the computed figures beside it are
     when = f" on {figure.date}" if figure.date else ""
     return f"- {_TITLES.get(str(figure.statistic), figure.statistic)}: {value}{when}" + (
         f" ({_cells(others)})" if others else ""

@@ -64,7 +64,7 @@ def test_items_of_one_shape_are_not_pooled(service):
     for name, first, month in (("patient-1041", 9, 1), ("patient-2077", 5, 6)):
         rows = "".join(f"2026-0{month}-0{n + 1},HbA1c,{first + n / 10}\n" for n in range(4))
         service.put(name, f"date,test,value\n{rows}", "text/csv")
-    assert re.findall(r"trend: (.*)", previewed(service, "What is the trend of HbA1c?")) == ["rising", "rising"]
+    assert re.findall(r"trend: (\w+)", previewed(service, "What is the trend of HbA1c?")) == ["rising", "rising"]
 
 
 def test_readings_in_two_units_are_two_series(service):
@@ -188,3 +188,16 @@ def test_the_inventory_lists_labels_of_records_and_not_one_persons_details(servi
     service.put("contact", {"name": "Bo Marsh", "note": "Call after noon, and never on the day of rest. " * 150})
     inventory = re.search(r'from="inventory">(.*?)</evidence>', previewed(service, "Hello"), re.DOTALL)[1]
     assert "penicillin" in inventory and not re.search("Ann Lee|Hull|Bo Marsh", inventory)
+
+
+def test_a_fitted_trend_says_so_since_the_change_between_its_ends_may_go_against_it(service):
+    rows = (f"{DAYS[n]},{-1 if n == 39 else n}\n" for n in range(40))
+    service.put("river", "day,depth\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "How is the depth?")
+    assert "trend: rising (of a line fitted" in shown and "change (latest minus first): -1\n" in shown
+
+
+def test_a_cell_in_another_notation_is_also_spelled_as_the_figures_beside_it_are(service):
+    service.put("kosten", "Ort;Betrag\nKöln;1.119,35\nBonn;2.398,84\nUlm;2.000,00\n", "text/csv")
+    shown = previewed(service, "Betrag?")
+    assert "lowest: 1.119,35 (= 1119.35)" in shown and "sum: 5518.19" in shown
