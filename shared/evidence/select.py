@@ -51,6 +51,7 @@ class Search:
             if len(wholes := self._wholes(items, allowed)) == len(items):
                 room.left = max(room.left - whole_tokens + allowed.left, int(_BESIDE_WHOLE_SHARE * room.left))
                 maps = self._map(room, tables, set(items), 0.5 * room.left)
+                tables = [one.beside_whole() for one in tables]
                 return _once(
                     [*wholes, *self._figures(tables, _NARROWEST, room), *self._figures(tables, _WIDER, room), *maps]
                 )
@@ -83,7 +84,9 @@ class Search:
         kept_for_text = room.left // 2 if passages else 0
         room.left -= kept_for_text
         rows = self._rows(listed[:1], room, (0.8 if len(listed) > 1 else 0.9) * room.left, figures)
-        figures += self._figures(tables, _WIDER, room)
+        figures += self._figures(
+            [one.beside_whole() if one.view.dataset in shown else one for one in tables], _WIDER, room
+        )
         rows += self._rows(listed[1:], room, room.left, [*figures, *rows])
         room.left += kept_for_text
         texts = self._texts(passages or self._openings(fresh or ([] if tables or wholes else list(items)), shown), room)

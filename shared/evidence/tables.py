@@ -1,7 +1,7 @@
 """What a matched table shows: its digests, and its rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -40,6 +40,12 @@ class TableEvidence:
     @property
     def view(self) -> View:
         return self.match.view
+
+    def beside_whole(self) -> "TableEvidence":
+        """Where every row is shown and the question names some of them, the rest need no digest."""
+        if not any(hit.stands for hit in self.match.values):
+            return self
+        return replace(self, groups=[group for group in self.groups if group.conditions] or self.groups)
 
     def figures(self, groups: slice) -> Iterator[Slice]:
         """A row or two are shown as they are, since a figure over them would only repeat them."""

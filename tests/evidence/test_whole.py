@@ -65,3 +65,9 @@ def test_entries_of_logs_and_records_of_one_item_are_not_sources_that_disagree(s
     service.put("kettles", [{"note": f"This kettle boils a full jug in {n} minutes."} for n in (3, 4)])
     receipt = service.turn("How many errors are in the log?")["receipt"]
     assert (receipt["coverage"], receipt["conflicts"]) == ("whole", [])
+
+
+def test_beside_a_whole_table_only_the_series_that_is_named_has_a_digest(service):
+    rows = (f"2026-01-{n + 1:02},{['Ferritin', 'Sodium', 'Urea'][n % 3]},{n}\n" for n in range(9))
+    service.put("labs", "date,test,value\n" + "".join(rows), "text/csv")
+    assert service.shown("How is ferritin?").count("Computed on") == 1
