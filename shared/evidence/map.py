@@ -1,6 +1,7 @@
 """What there is: each table's name, size and columns, the inventory of its labels, and the outline of each text."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -15,6 +16,8 @@ from shared.evidence.rows import IDENTITY
 from shared.types.evidence import Line, Reading, Slice
 
 _MAX_COLUMNS = 60
+_ALIKE_DETAILED, _ALIKE_NAMED = 4, 24
+"""Of tables with the same columns, how many have them listed, and how many are named."""
 _MAX_LABELS, _MAX_CATEGORIES = 300, 15
 _MAX_LABEL_CHARS = 160
 _MAX_HEADINGS = 300
@@ -30,12 +33,18 @@ def fitted_map(
     views = sorted(database.searched, key=lambda view: (view not in matched, _is_nested(view)))
     texts = [(d, ref) for d, ref in list(items.items())[::-1] if d not in shown and d.catalog.read_as == "text"]
 
+    alike, named = Counter[tuple[str, ...]](), list[tuple[View, bool]]()
+    for view in views:
+        alike[shape := tuple(view.fields)] += 1
+        named += [(view, alike[shape] <= _ALIKE_DETAILED)] * (alike[shape] <= _ALIKE_NAMED)
+
     def listing(detailed: int) -> Slice:
-        lines = [_table_line(view, views, columns=at < detailed) for at, view in enumerate(views)]
-        return _joint("map", [*lines, *(_text_line(*text) for text in texts)], ())
+        lines = [_table_line(view, views, columns=early and at < detailed) for at, (view, early) in enumerate(named)]
+        piece = _joint("map", [*lines, *(_text_line(*text) for text in texts)], ())
+        return piece.model_copy(update={"more": len(views) - len(named)})
 
     def most_detailed(tokens: float) -> int:
-        return bisect_right(range(1, min(len(views), 100) + 1), tokens, key=lambda count: room.cost(listing(count)))
+        return bisect_right(range(1, min(len(named), 100) + 1), tokens, key=lambda count: room.cost(listing(count)))
 
     hidden = [view for view in views if view.dataset not in shown]
     labels, others = _inventory(hidden)

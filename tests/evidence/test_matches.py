@@ -201,3 +201,10 @@ def test_a_cell_in_another_notation_is_also_spelled_as_the_figures_beside_it_are
     service.put("kosten", "Ort;Betrag\nKöln;1.119,35\nBonn;2.398,84\nUlm;2.000,00\n", "text/csv")
     shown = previewed(service, "Betrag?")
     assert "lowest: 1.119,35 (= 1119.35)" in shown and "sum: 5518.19" in shown
+
+
+def test_many_items_of_one_shape_do_not_fill_the_map(service):
+    for n in range(40):
+        service.put(f"ticket-{n}", {"owner": f"u{n}", "text": f"The printer {n} jams when it is fed card. " * 4})
+    listed = re.search(r'from="map">(.*?)</evidence>', previewed(service, "Hello"), re.DOTALL)[1]
+    assert (listed.count("VARCHAR"), listed.count("ticket-")) == (8, 24) and "[16 more not shown]" in listed
