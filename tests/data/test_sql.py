@@ -146,3 +146,17 @@ def test_a_converted_value_is_not_shown_in_the_unit_that_it_was_converted_from(s
     service.model.reply = in_order(calling(("query", {"sql": sql})), "Done.")
     service.turn("Glucose in mg/dL?")
     assert "mean: 5.5 mmol/L; converted: 99\n" in service.model.calls[-1]["messages"][-1]["content"]
+
+
+def test_a_column_that_naming_brings_in_is_not_repeated_by_a_star(service):
+    service.put("customers", CUSTOMERS, "text/csv")
+    found = select(service, "SELECT _item, * FROM customers")
+    assert (found["columns"], found["rows"][0]) == (["_item", "id", "name", "city"], ["customers", 1, "Ada", "Oslo"])
+    assert select(service, "SELECT c.*, c._row FROM customers c")["columns"] == ["id", "name", "city", "_row"]
+
+
+def test_a_pivot_is_told_to_list_its_values(service):
+    service.put("customers", CUSTOMERS, "text/csv")
+    refused = service.http.post("/sessions/s/query", json={"sql": "PIVOT customers ON city USING count(*)"})
+    assert refused.status_code == 422 and "values listed" in refused.text
+    assert len(select(service, "PIVOT customers ON city IN ('Oslo') USING count(*)")["rows"]) == 3

@@ -19,7 +19,7 @@ _EMPTINESS = {"OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL"}
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _KEEP_UNITS = {*PICKERS, "sum", "avg", "mean", "round", "abs"}
 _DIGIT = re.compile(r"\d")
-_STAR_OPTIONS = ("exclude_list", "replace_list", "columns", "qualified_exclude_list", "rename_list")
+STAR_OPTIONS = ("exclude_list", "replace_list", "columns", "qualified_exclude_list", "rename_list")
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def add_companions(query: Node, views: Mapping[str, View], *, as_written: bool) 
 def _would_show_hidden_columns(query: Node) -> bool:
     """Only a bare star in the outermost SELECT may take them in, since there they can be told from the others."""
     stars = [item for item in query.get("select_list", ()) if item["class"] == "STAR"]
-    bare = [star for star in stars if not any(star[option] for option in _STAR_OPTIONS)]
+    bare = [star for star in stars if not any(star[option] for option in STAR_OPTIONS)]
     for node in nodes(query):
         if node.get("class") == "STAR" and node not in (*bare, *_orders(query)):  # the star of ORDER BY ALL
             return True

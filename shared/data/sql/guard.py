@@ -22,7 +22,7 @@ _OF_THE_ENGINE = re.compile(
 _MAX_DEPTH = 200
 
 
-def read_tree(serialized: str) -> Node:
+def read_tree(serialized: str, sql: str = "") -> Node:
     """The whole of what DuckDB serialized, if that is one SELECT that uses only what is allowed."""
     try:
         tree: Node = json.loads(serialized)
@@ -31,6 +31,9 @@ def read_tree(serialized: str) -> Node:
     if tree["error"] and tree["error_type"] == "parser":
         raise Problem(422, "bad_sql", f"{tree['error_message'][:300]}.", "Write one SELECT in DuckDB's dialect.")
     if tree["error"] or len(tree["statements"]) != 1:
+        if re.search(r"\bpivot(?:_wider)?\b", sql, re.IGNORECASE):  # DuckDB would first create a type of its values
+            remedy = "Send one SELECT. A PIVOT needs its values listed, as in ON city IN ('Oslo', 'Lima')."
+            raise Problem(422, "sql_refused", "This is not one SELECT statement.", remedy)
         raise _refused("This is not one SELECT statement.")
     for node in nodes(tree):
         kind = str(node.get("type"))

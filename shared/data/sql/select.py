@@ -9,7 +9,7 @@ from typing import Any
 from shared.data.database import Database
 from shared.data.query.names import listed
 from shared.data.sql import guard
-from shared.data.sql.companions import Companions, add_companions
+from shared.data.sql.companions import STAR_OPTIONS, Companions, add_companions
 from shared.data.sql.engine import quoted
 from shared.data.sql.literals import Origin, constants, origins
 from shared.data.sql.sandbox import sandbox
@@ -38,13 +38,16 @@ class Result:
 
 def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool = False) -> Result:
     with sandbox() as worker:
-        tree = guard.read_tree(worker.parse(sql))
+        tree = guard.read_tree(worker.parse(sql), sql)
         query, named = tree["statements"][0]["node"], guard.column_names(tree)
         own = guard.own_names(tree)
         wanted = [name for name in guard.table_names(tree) if name.lower() not in own or database.find(name)]
         views = {name.lower(): database.view(name) for name in wanted}
+        fields = {name.lower() for view in views.values() for name in view.fields}
+        extras = {form.format(name) for name in fields for form in (WRITTEN, UTC)} | {ROW, PARENT_ROW, ITEM}
         rewritten = json.loads(json.dumps(tree))
         added = add_companions(rewritten["statements"][0]["node"], views, as_written=as_written)
+        _return_extras_once(rewritten["statements"][0]["node"], extras - fields)
         tables = {view.name: view.arrow(named, added.spelled, as_written=as_written) for view in views.values()}
         try:
             columns, rows = worker.run(sql, json.dumps(rewritten) if rewritten != tree else None, tables, max_rows)
@@ -56,8 +59,6 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
     cut, rows = len(rows) > max_rows, rows[:max_rows]
     shown = _places(columns, added)
     units = [_units(row, added, len(shown)) for row in rows]
-    stored = {name.lower() for view in views.values() for name in view.fields}
-    stored |= {form.format(name) for name in stored for form in (WRITTEN, UTC)} | {ROW, PARENT_ROW, ITEM}
     names = [columns[typed].replace(SPELLED.format(""), "") for typed, _ in shown]
     if any(node.get("class") == "STAR" for node in guard.nodes(query)):
         named |= {name.lower() for name in names}
@@ -67,11 +68,21 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
         typed=[[_tidy(row[typed]) for typed, _ in shown] for row in rows],
         units=units,
         cut=cut,
-        origins=origins(query, names, stored if views else set()),
+        origins=origins(query, names, fields | extras if views else set()),
         views=list(views.values()),
         filters=[text for node in guard.nodes(query) for text in constants(node.get("where_clause")) if text],
         notes=list(dict.fromkeys(_notes(list(views.values()), named, added, names, rows))),
     )
+
+
+def _return_extras_once(query: guard.Node, extras: set[str]) -> None:
+    """Naming such a column brings it into the table, and so into a star beside it too."""
+    items = query.get("select_list", ())
+    paths = [[step.lower() for step in item["column_names"]] for item in items if item["class"] == "COLUMN_REF"]
+    for star in items:
+        if star["class"] == "STAR" and not any(star[option] for option in STAR_OPTIONS):
+            own = (path[-1] for path in paths if star["relation_name"].lower() in ("", *path[:-1]))
+            star["exclude_list"] = sorted(extras.intersection(own))
 
 
 def _places(columns: Sequence[str], added: Companions) -> list[tuple[int, int]]:
