@@ -1,8 +1,10 @@
 """Stores a piece of data byte for byte, and builds its catalog and indexes once."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from shared.data.catalog import Catalog, Field, ReadOptions, TableInfo
@@ -12,13 +14,17 @@ from shared.data.readers.parsed import ParsedTable, Passage
 from shared.data.readers.prose import MAX_CHARS, read_prose
 from shared.data.roles import describe, is_identity_number
 from shared.data.table import ORDER, PARENT_ROWS, VALUES, WRITTEN, Table, assemble
+from shared.models.minilm import MAX_TOKENS, MiniLM
 from shared.models.protocols import Embedder
 from shared.search.archive import write_archive
 from shared.search.term_index import TermIndex
-from shared.search.vectors import embed, pack
+from shared.search.vectors import Vectors, embed, pack
 
 MAX_EMBEDDED_PASSAGES = 2000
 """Past this, embedding would hold up an upload for minutes. The rest are found by their words."""
+LOCAL_EMBEDDING_WORK = 90_000
+"""About 10 s of CPU, in the units of `_work`. A contract of 30,000 tokens takes about four fifths of it."""
+_WORD_PIECE = re.compile(r"[A-Za-z]{1,10}|\d{1,2}|\S")
 _PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place", pa.string())])
 
 
@@ -36,8 +42,29 @@ class Ingested:
         return [f"Field {field.name!r}: {field.ambiguity}" for field in fields if field.ambiguity and not field.mixed]
 
 
+class _Rationed:
+    """Embeds texts in the order given until one upload's allowance is spent. The rest get zeros, which match nothing."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.name, self._embedder, self._left = embedder.name, embedder, float(LOCAL_EMBEDDING_WORK)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        count = 0
+        while count < len(texts) and self._left > 0:
+            self._left -= _work(texts[count])
+            count += 1
+        return np.pad(self._embedder.embed(texts[:count]), ((0, len(texts) - count), (0, 0)))
+
+
+def _work(text: str) -> float:
+    """A run costs a little to start, then by the token, and attention by their square. A clock would not repeat."""
+    tokens = min(len(_WORD_PIECE.findall(text)), MAX_TOKENS)
+    return 20 + tokens + tokens**2 / 200
+
+
 def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> Ingested:
     read_as, parsed = read(content, media_type, name, options)
+    embedder = _Rationed(embedder) if isinstance(embedder, MiniLM) else embedder  # a served one costs no CPU here
     infos, parts = index_tables(name, parsed.tables, embedder)
 
     rows = [{"text": p.text, "heading": p.heading, "place": f"line {p.line}"} for p in parsed.passages]

@@ -2,6 +2,12 @@
 
 import re
 
+import numpy as np
+import pytest
+
+from shared.data.catalog import ReadOptions
+from shared.data.ingest import ingest
+from shared.models.minilm import DIMENSIONS, MiniLM
 from tests.scripts import previewed
 
 FILLER = "The parties keep the records of item {0} in good order, and meet when either of them asks to. " * 4
@@ -37,3 +43,19 @@ def test_code_is_cut_between_lines_and_never_spliced(service):
     assert "def step_217(load):\n    # Weigh it\n    total = load * 217\n    return total" in shown
     for name, factor in re.findall(r"def step_(\d+)\(load\):\n.*\n.*load \* (\d+)", shown):
         assert name == factor
+
+
+class Counting(MiniLM):
+    def __init__(self):
+        self.texts = 0
+
+    def embed(self, texts):
+        self.texts += len(texts)
+        return np.ones((len(texts), DIMENSIONS), np.float32)
+
+
+@pytest.mark.parametrize(("paragraphs", "embedded"), [(340, range(340, 341)), (3000, range(340, 600))])
+def test_an_upload_embeds_all_of_a_contract_and_no_more_of_a_book(paragraphs, embedded):
+    text = "\n\n".join(map(FILLER.format, range(paragraphs)))
+    ingest("terms", text.encode(), "text/plain", ReadOptions(), embedder := Counting())
+    assert embedder.texts in embedded
