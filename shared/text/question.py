@@ -5,23 +5,25 @@ from dataclasses import dataclass
 from datetime import date
 
 from shared.text.dates import DateMention, find_dates
-from shared.text.terms import STOP_WORDS, stems, terms, words, written_words
+from shared.text.terms import STOP_WORDS, stems, uninflected, words, written_words
 
 _MAX_CHARS = 4000
 _MAX_TERMS = 50
 _MAX_DATES = 8
 _WEAK_WEIGHT = 0.5
 # These could be said of any data, and so tell little about what is wanted.
-WEAK = frozenset(
-    terms(
+_WEAK = frozenset(
+    uninflected(word)
+    for word in words(
         """
-        data file table log line row entry record day happen value result reading level measurement item date time
+        data file table log line row entry record day happen value result reading level measure item date time
         month year number amount figure detail information info show tell give list get find know see look check need
         want like remind say report note take go come make many much more less every yet still only really exactly
         overall far available exist thing kind type sort appear occur mention contain include involve belong related
         regarding different per before after during between since until through over under up down out off back not no
         never without except other same previous prior next earlier later following use second third latest recent
         recently current currently now last first earliest highest lowest most least average mean total count trend
+        measurement
         """
     )
 )
@@ -62,4 +64,6 @@ def read_question(text: str, today: date) -> Question:
     found = list(dict.fromkeys(stems(word for word in words(undated) if word not in idle)))
     if len(found) > _MAX_TERMS:
         found = found[: _MAX_TERMS // 2] + found[-_MAX_TERMS // 2 :]
-    return Question(text, {term: _WEAK_WEIGHT if term in WEAK else 1.0 for term in found}, tuple(dates))
+    # By the word and not its stem, which "exception" shares with "except".
+    telling = set(stems(word for word in words(undated) if uninflected(word) not in _WEAK))
+    return Question(text, {term: 1.0 if term in telling else _WEAK_WEIGHT for term in found}, tuple(dates))
