@@ -145,9 +145,11 @@ def _is_personal(view: View) -> bool:
     """Among records of several types, the one of a person, and what is nested in it."""
     tables = {table.info.name: table for table in view.dataset.tables}
     table = view.table
-    while table.info.parent is not None and not table.info.subset:
+    while table.info.parent is not None:
+        if table.info.subset and is_of_one_person(table):
+            return True
         table = tables[table.info.parent]
-    return table.info.subset and is_of_one_person(table)
+    return False
 
 
 def _rank(view: View, column: Field) -> int:

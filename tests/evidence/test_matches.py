@@ -177,8 +177,8 @@ def test_an_identity_number_is_not_shown_unasked_even_if_it_is_all_digits_or_the
 
 
 def test_a_tables_own_long_key_and_its_large_amounts_are_still_shown(service):
-    service.put("orders", [{"id": 700000001 + n, "total": 100000001 + n} for n in range(600)])
-    assert "highest: 100000600 (id: 700000600)" in previewed(service, "The highest total?")
+    service.put("orders", [{"id": 700000001 + n, "price": 100000001 + n} for n in range(600)])
+    assert "highest: 100000600 (id: 700000600)" in previewed(service, "The highest price?")
 
 
 def test_the_inventory_lists_labels_of_records_and_not_one_persons_details(service):
