@@ -19,13 +19,13 @@ def choose_tables(
     found = [TableEvidence.of(match, question) for match in own]
     if views and (question.weights or question.dates) and not any(hit.stands for one in own for hit in one.values):
         found = _inherited(found, views, question, earlier, synonyms)
-    if not found and question.dates:
+    if question.dates and all(hit.guessed for one in found for hit in one.match.hits):
         dated = (
             TableEvidence.of(Match(view), question)
             for view in views
-            if view.table.time and not view.table.time.inherited
+            if view.table.time and not view.table.time.inherited and all(view is not one.view for one in found)
         )
-        found = [replace(one, groups=one.groups[:-1]) for one in dated if len(one.groups) > 1][:4]
+        found = [*found, *[replace(one, groups=one.groups[:-1]) for one in dated if len(one.groups) > 1][:4]]
     tops = [view for view in views if view.table.info.parent is None or view.table.info.subset]
     if not found and len(tops) == 1 and question.telling and tops[0].dataset.catalog.read_as != "text":
         found = [TableEvidence.of(Match(tops[0]), question)]
