@@ -43,7 +43,7 @@ class Ingested:
 
 
 class _Rationed:
-    """Embeds texts in the order given until one upload's allowance is spent. The rest get zeros, which match nothing."""
+    """Embeds texts in order until one upload's allowance is spent. The rest get zeros, which match nothing."""
 
     def __init__(self, embedder: Embedder) -> None:
         self.name, self._embedder, self._left = embedder.name, embedder, float(LOCAL_EMBEDDING_WORK)

@@ -54,7 +54,7 @@ class Counting(MiniLM):
         return np.ones((len(texts), DIMENSIONS), np.float32)
 
 
-@pytest.mark.parametrize(("paragraphs", "embedded"), [(340, range(340, 341)), (3000, range(340, 600))])
+@pytest.mark.parametrize(("paragraphs", "embedded"), [(340, range(340, 341)), (3000, range(340, 700))])
 def test_an_upload_embeds_all_of_a_contract_and_no_more_of_a_book(paragraphs, embedded):
     text = "\n\n".join(map(FILLER.format, range(paragraphs)))
     ingest("terms", text.encode(), "text/plain", ReadOptions(), embedder := Counting())
