@@ -253,15 +253,15 @@ def _match_entries(question: Question, unmet: set[str], dataset: Dataset, matche
     sought = {term: word for word, term in zip(said, stems(said), strict=True) if term in question.telling}
     has = {term: lines & (np.bincount(index.texts_with(term), minlength=index.size) > 0) for term in sought}
     scores = bm25([index], question.weights, lines)
-    near_best, ranks = scores >= _NEAR_BEST * scores.max(), sum(has.values()) + scores / (1 + scores.max())
-    waiting = np.any([has[term] for term in found if term in has], axis=0) & lines
-    while waiting.any() and len(matches[0].entries) < _MAX_WORDINGS:
+    ranks = sum(has.values()) + scores / (1 + scores.max())
+    for _ in range(_MAX_WORDINGS):
+        if not (waiting := np.any([has[term] for term in found if term in has], axis=0)).any():
+            break
         best = np.where(waiting, ranks, 0).argmax()
         held = [term for term in sought if has[term][best]]
         alike = np.all([has[term] for term in held], axis=0)
         matches[0].entries.append(Having(column, tuple(sought[term] for term in held), lexicon.rows[alike]))
         found = [term for term in found if term not in held]
-        waiting = np.any([has[term] for term in found if term in has], axis=0) & near_best
         matches[0].hits.append(Hit(frozenset(held) & unmet, 0.6))
 
 
