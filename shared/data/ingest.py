@@ -22,8 +22,8 @@ from shared.search.vectors import Vectors, embed, pack
 
 MAX_EMBEDDED_PASSAGES = 2000
 """Past this, embedding would hold up an upload for minutes. The rest are found by their words."""
-LOCAL_EMBEDDING_WORK = 90_000
-"""About 10 s of CPU, in the units of `_work`. A contract of 30,000 tokens takes about 70% of it."""
+LOCAL_EMBEDDING_WORK = 75_000
+"""About 10 s of CPU, in the units of `_work`. A contract of 30,000 tokens takes about 90% of it."""
 _WORD_PIECE = re.compile(r"[A-Za-z]{1,10}|\d{1,2}|\S")
 _PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place", pa.string())])
 
