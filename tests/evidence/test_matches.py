@@ -64,7 +64,7 @@ def test_items_of_one_shape_are_not_pooled(service):
     for name, first, month in (("patient-1041", 9, 1), ("patient-2077", 5, 6)):
         rows = "".join(f"2026-0{month}-0{n + 1},HbA1c,{first + n / 10}\n" for n in range(4))
         service.put(name, f"date,test,value\n{rows}", "text/csv")
-    assert re.findall(r"trend: (.*)", previewed(service, "What is the trend of HbA1c?")) == ["rising", "rising"]
+    assert re.findall(r"trend: (\w+)", previewed(service, "What is the trend of HbA1c?")) == ["rising", "rising"]
 
 
 def test_readings_in_two_units_are_two_series(service):
@@ -139,3 +139,72 @@ def test_a_few_of_many_matching_items_do_not_pass_for_all_of_them(service):
     for n in range(12):
         service.put(f"ticket-{n}", {"status": "open", "text": "The printer jams. " * 150})
     assert "12 tables match the question. Only 4" in previewed(service, "How many are open?")
+
+
+def test_every_entry_of_a_log_that_has_the_words_is_counted_however_long_or_often_repeated(service):
+    texts = ["Got exception while serving", "Got exception while serving " + "a b c d e f g h k m " * 3, "Disk refused"]
+    lines = (f"2026-03-14T09:{n // 60:02}:{n % 60:02}Z WARN store {texts[n % 3]} blk_{n}\n" for n in range(360))
+    service.put("store.log", "".join(lines) * 3, "text/plain")
+    shown = previewed(service, "How many exceptions were there while serving?")
+    rows = '720 rows of store where line has "exceptions" and "serving" (with any ending)'
+    assert "rows: 720" in digest(shown, f"the {rows}")
+    listed, more = re.search(rf"{re.escape(rows)} \(only (\d+) shown.*?\[(\d+) more not", shown, re.DOTALL).groups()
+    assert int(listed) + int(more) == 720
+    shown = previewed(service, "Any exceptions or refusals?")
+    assert '360 rows of store where line has "refusals"' in shown
+
+
+def test_a_value_found_by_meaning_is_never_joined_to_another_condition_or_to_a_value_that_stands(service):
+    service.configure(embeddings="auto")
+    rows = (f"{day},{['Glucose', 'Sodium', 'Height'][n % 3]},{n}\n" for n, day in enumerate(DAYS))
+    service.put("labs", "day,test,value\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "Sugars in 2019?")
+    assert 'where test is "Glucose":' in shown and "is from 2019-01-01" in shown
+    rows = (f"{['上海', '深圳', '北京'][n % 3]},{n}\n" for n in range(600))
+    service.put("sales", "城市,金额\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "上海这个地区卖了多少?")
+    assert 'is "上海"' in shown and '"深圳"' not in shown
+
+
+@pytest.mark.parametrize("form", ["99912{:04}", "999-12-{:04}"])
+def test_an_identity_number_is_not_shown_unasked_even_if_it_is_all_digits_or_the_only_key(service, form):
+    rows = (f"{form.format(n)},{['Legal', 'Sales'][n % 2]},{n}" for n in range(600))
+    service.put("staff", "ssn,team,salary\n" + "\n".join(rows), "text/csv")
+    shown = previewed(service, "What is the mean salary in Legal?")
+    assert "mean: 299.00" in shown and form[:5] not in shown
+    assert form.format(598) in previewed(service, "Which ssn is in Legal?")
+    assert "salary: 77" in previewed(service, f"Who is {form.format(77)}?")
+
+
+def test_a_tables_own_long_key_and_its_large_amounts_are_still_shown(service):
+    service.put("orders", [{"id": 700000001 + n, "price": 100000001 + n} for n in range(600)])
+    assert "highest: 100000600 (id: 700000600)" in previewed(service, "The highest price?")
+
+
+def test_the_inventory_lists_labels_of_records_and_not_one_persons_details(service):
+    person = {"type": "Person", "name": "Ann Lee", "born": "1970-01-02", "places": [{"name": "Hull"}, {"name": "Rye"}]}
+    allergy = {"type": "Allergy", "name": "penicillin", "severity": "high", "noted": "2020-01-02"}
+    service.put("chart", [person, allergy, *({"type": "Order", **one} for one in CHART["prescriptions"])])
+    service.put("contact", {"name": "Bo Marsh", "note": "Call after noon, and never on the day of rest. " * 150})
+    inventory = re.search(r'from="inventory">(.*?)</evidence>', previewed(service, "Hello"), re.DOTALL)[1]
+    assert "penicillin" in inventory and not re.search("Ann Lee|Hull|Bo Marsh", inventory)
+
+
+def test_a_fitted_trend_says_so_since_the_change_between_its_ends_may_go_against_it(service):
+    rows = (f"{DAYS[n]},{-1 if n == 39 else n}\n" for n in range(40))
+    service.put("river", "day,depth\n" + "".join(rows), "text/csv")
+    shown = previewed(service, "How is the depth?")
+    assert "trend: rising (of a line fitted" in shown and "change (latest minus first): -1\n" in shown
+
+
+def test_a_cell_in_another_notation_is_also_spelled_as_the_figures_beside_it_are(service):
+    service.put("kosten", "Ort;Betrag\nKöln;1.119,35\nBonn;2.398,84\nUlm;2.000,00\n", "text/csv")
+    shown = previewed(service, "Betrag?")
+    assert "lowest: 1.119,35 (= 1119.35)" in shown and "sum: 5518.19" in shown
+
+
+def test_many_items_of_one_shape_do_not_fill_the_map(service):
+    for n in range(40):
+        service.put(f"ticket-{n}", {"owner": f"u{n}", "text": f"The printer {n} jams when it is fed card. " * 4})
+    listed = re.search(r'from="map">(.*?)</evidence>', previewed(service, "Hello"), re.DOTALL)[1]
+    assert (listed.count("VARCHAR"), listed.count("ticket-")) == (8, 24) and "[16 more not shown]" in listed
