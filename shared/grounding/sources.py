@@ -11,6 +11,7 @@ from shared.grounding.statements import Statement, Text, Words
 from shared.grounding.vocabulary import Vocabulary
 from shared.grounding.wording import naming_words
 from shared.text.dates import Period, find_dates
+from shared.text.memo import memo
 from shared.text.mentions import Mention, find_mentions
 from shared.text.terms import stems, words
 from shared.text.units import Unit, read_unit, unit_ending
@@ -57,9 +58,10 @@ class Sources:
         for index, line in enumerate(lines):
             if line.readings:
                 self.held += self._read_row(line, index)
+            elif line.ref == MESSAGE:
+                self.held += _read_prose(Text(line.text, today, numbering=False), line.ref, index)
             else:
-                text = Text(line.text, today if line.ref == MESSAGE else _written_on(line.text), numbering=False)
-                self.held += _read_prose(text, line.ref, index)
+                self.held += (replace(held, ref=line.ref, line=index) for held in _held_in(line.text))
 
         self.by_kind: defaultdict[str, list[Held]] = defaultdict(list)
         self.by_term: defaultdict[tuple[str, str], list[Held]] = defaultdict(list)
@@ -170,6 +172,11 @@ def _written_on(text: str) -> date | None:
     opening = [day for day in find_dates(text[:40]) if day.start <= 12 and not day.periods[0].yearless]
     period = opening[0].periods[0] if opening else None
     return period.first if period and period.first == period.last else None
+
+
+@memo(1_000_000)
+def _held_in(text: str) -> tuple[Held, ...]:
+    return tuple(_read_prose(Text(text, _written_on(text), numbering=False), "", 0))
 
 
 def _read_prose(text: Text, ref: str, index: int) -> Iterator[Held]:

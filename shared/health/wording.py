@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shared.text.clauses import clauses
+from shared.text.memo import memo
 from shared.text.mentions import Mention, find_mentions
 from shared.text.terms import content_terms
 
@@ -70,10 +71,12 @@ def quoted(text: str) -> str:
     return text if len(text) <= _QUOTE_CHARS else f"{text[:_QUOTE_CHARS]}…"
 
 
+@memo(2_000_000)
 def telling_terms(text: str) -> frozenset[str]:
     return frozenset(content_terms(text)) - FILLER
 
 
+@memo(2_000_000)
 def mentions_in(text: str) -> list[Mention]:
     """A number that is joined to a name or a hash sign, as in "db-7" and "#7", identifies something."""
     found = {
@@ -97,6 +100,7 @@ def value_of(mention: Mention) -> str:
     return (mention.key or mention.text).lstrip("#").casefold()
 
 
+@memo(2_000_000)
 def values_in(text: str) -> frozenset[str]:
     return frozenset(map(value_of, mentions_in(text)))
 

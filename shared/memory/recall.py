@@ -23,7 +23,8 @@ _NEARBY_ENTRIES, _NEARBY = 10, 0.4
 _NEAR_BEST = 0.15
 _OTHER_SPEAKER = 0.5
 _ON_DATE = 0.2
-_ALIKE_WORDS, _ALIKE_COSINE = 0.15, 0.45
+_ALIKE_WORDS, _ALIKE_COSINE = 0.15, 0.4
+_AFTERTHOUGHT_CHARS, _AFTERTHOUGHT_ENTRIES = 100, 3
 
 
 def for_a_question(matches: Matches, transcript: Transcript, visible: Mask) -> list[int]:
@@ -62,6 +63,7 @@ def for_a_statement(matches: Matches, transcript: Transcript) -> list[int]:
 def later_statements(number: int, transcript: Transcript, visible: Mask, embedder: str | None) -> list[int]:
     """What may correct something that the user told: of their later statements like it, the closest and the last.
 
+    A brief one straight after it counts too, since that needs none of its words.
     Whether one does correct it is for the model to see.
     """
     entry = transcript[number]
@@ -76,7 +78,9 @@ def later_statements(number: int, transcript: Transcript, visible: Mask, embedde
     if (cosines := transcript.cosines_with(number, embedder)) is not None:
         likeness = np.maximum(np.minimum(likeness, 2 * cosines / _ALIKE_COSINE), cosines / _ALIKE_COSINE)
     alike = _best_first(likeness * later * (likeness >= 1))
-    return sorted({int(alike[0]), int(alike.max())}) if len(alike) else []
+    following = int(later.argmax())
+    is_brief = following - number <= _AFTERTHOUGHT_ENTRIES and len(transcript[following].text) <= _AFTERTHOUGHT_CHARS
+    return sorted({*[following] * is_brief, *alike[:1].tolist(), *np.sort(alike)[-1:].tolist()})
 
 
 def _told(transcript: Transcript) -> Mask:

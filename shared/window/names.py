@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from threading import Lock
 
-from cachetools import TTLCache, cached
+from shared.text.memo import memo
 
 _WORD = re.compile(r"[/#$]?\w(?:[\w./:@-]*\w)?")
 _TELLING = re.compile(r"[_/@]|\d\d\d|\d[^\W\d]|[^\W\d]\d|[a-z][A-Z]|[A-Z]{3}|\w\w\.\w|\d[-.:]\d")
@@ -15,14 +14,9 @@ _ESCAPE = re.compile(r"\\[nrt]")
 _SHORTEST, _LONGEST = 3, 120
 _HALF_LIFE_MESSAGES = 30
 _SAID_WEIGHT = 3
-_CACHED_NAMES, _CACHED_S = 500_000, 600
 
 
-@cached(
-    TTLCache(_CACHED_NAMES, _CACHED_S, getsizeof=lambda names: len(names) + 5),
-    key=lambda text: (len(text), hash(text)),
-    lock=Lock(),
-)
+@memo(20_000_000)
 def names_in(text: str) -> tuple[str, ...]:
     words = dict.fromkeys(_WORD.findall(_ESCAPE.sub(" ", text)))
     sized = (word for word in words if _SHORTEST <= len(word) <= _LONGEST)

@@ -67,6 +67,12 @@ def test_a_correction_follows_the_statement_wherever_that_is_shown(service, befo
     assert 0 <= shown.rfind(old) < shown.rfind(new)
 
 
+def test_an_afterthought_is_recalled_with_what_it_follows(service):
+    said = ["Book the corner table for Friday.", {"role": "assistant", "content": "Done."}, "No, the day after."]
+    ok(imported(service, [*chatter(150), *said, *chatter(150)]))
+    assert "No, the day after." in previewed(service, "I look forward to that corner table.")
+
+
 def test_a_changed_fact_cuts_the_message_that_set_it_and_no_other_of_the_users(service):
     service.turn("I take warfarin for my heart.", facts={"medication": "warfarin"})
     service.turn("My medication, warfarin, gave me a rash.")
