@@ -14,7 +14,8 @@ def memo[T](most_chars: int) -> Callable[[Callable[[str], T]], Callable[[str], T
     """For a pure function whose result nobody changes. It keeps the results for `most_chars` of text."""
 
     def decorate(read: Callable[[str], T]) -> Callable[[str], T]:
-        kept, lock = TTLCache[int, tuple[T, int]](most_chars, _KEPT_S, getsizeof=lambda held: held[1]), Lock()
+        kept: TTLCache[int, tuple[T, int]] = TTLCache(most_chars, _KEPT_S, getsizeof=lambda held: held[1])
+        lock = Lock()
 
         @wraps(read)
         def remembered(text: str) -> T:
