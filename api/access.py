@@ -17,6 +17,8 @@ _FOR_EVERY_USER = (
     "/erasures",
     "/profiles/{profile}/subjects/",
     "/chat/completions",
+    "/responses",
+    "/models",
     "/diagnoses",
     "/openapi.json",
 )
@@ -53,8 +55,8 @@ def audit(call: Call, method: str, path: str, action: Act, status: int, code: st
 
 
 def _names(call: Call, path: str) -> dict[str, str | None]:
-    names = {"session": call.header("X-Session-Id"), "subject": call.subject or call.request.params.get("subject")}
-    for name, value in call.request.route_params.items():
+    names = {"session": call.header("X-Session-Id"), "subject": call.subject or call.query.get("subject")}
+    for name, value in call.request.path_params.items():
         names["session" if name == "id" and path.startswith("/sessions/") else name] = value
     return names
 

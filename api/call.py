@@ -1,18 +1,19 @@
 """One HTTP request: who sent it, and what it says."""
 
 import os
-import time
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
 
-import azure.functions as func
 from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
 
 from api.engine import DurableEngine
+from api.exchange import Departure
 from shared.runtime import Runtime, runtime
 from shared.sessions.document import Address, tenant_of
-from shared.types.limits import MAX_BODY_BYTES, MAX_ID_CHARS, check_json_depth
+from shared.types.limits import MAX_ID_CHARS, check_json_depth
 from shared.types.problem import Problem
 
 PREFIX = "/api/v1"
@@ -26,9 +27,11 @@ def easy_auth_is_on() -> bool:
 
 @dataclass
 class Call:
-    request: func.HttpRequest
+    request: Request
+    content: bytes
     engine: DurableEngine
-    arrived: float = field(default_factory=time.monotonic)
+    departure: Departure
+    arrived: float
     subject: str | None = None
     """The one that the body named, for the audit record."""
 
@@ -58,7 +61,11 @@ class Call:
         return f"{PREFIX}/sessions/{quote(self.name('id'), safe='')}"
 
     def name(self, parameter: str) -> str:
-        return self.checked(f"The {parameter} in the path", self.request.route_params[parameter])
+        return self.checked(f"The {parameter} in the path", self.request.path_params[parameter])
+
+    def path_parameter(self, parameter: str) -> str | None:
+        """For one that only some of a route's paths have."""
+        return self.name(parameter) if parameter in self.request.path_params else None
 
     def checked(self, what: str, value: str) -> str:
         if len(value) > MAX_ID_CHARS or not value.isprintable():
@@ -67,16 +74,16 @@ class Call:
         return value
 
     def header(self, name: str) -> str | None:
-        value: str | None = self.request.headers.get(name)
-        return value
+        values = self.request.headers.getlist(name)
+        return ", ".join(values) if values else None
 
-    @cached_property
-    def content(self) -> bytes:
-        content = self.request.get_body()
-        if len(content) > MAX_BODY_BYTES:
-            cause = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB."
-            raise Problem(413, "body_too_large", cause, "Split it, and send each part under its own name.")
-        return content
+    @property
+    def query(self) -> Mapping[str, str]:
+        return self.request.query_params
+
+    def on_disconnect(self, callback: Callable[[], object]) -> None:
+        """Called once if the client leaves, or has left. It may run on the event loop, so it must be quick."""
+        self.departure.subscribe(callback)
 
     def body[T: BaseModel](self, kind: type[T]) -> T:
         check_json_depth(self.content)
@@ -88,7 +95,7 @@ class Call:
         return body
 
     def parameters[T: BaseModel](self, kind: type[T]) -> T:
-        given = {name: value for name, value in self.request.params.items() if name != "code"}  # the function key
+        given = {name: value for name, value in self.query.items() if name != "code"}  # the function key
         try:
             return kind.model_validate(given)
         except ValidationError as error:

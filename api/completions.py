@@ -3,10 +3,9 @@
 import json
 
 import azure.durable_functions as df
-import azure.functions as func
 
 from api.call import Call
-from api.routing import route
+from api.routing import Response, route
 from api.turns import wait_for_turn
 from shared.profiles.loader import DEFAULT
 from shared.proxy import replies
@@ -29,14 +28,14 @@ _HEADERS = {
 @route(
     blueprint, "POST", "/chat/completions", body=ChatRequest, reply=bytes, headers=_HEADERS, error_body=replies.error
 )
-def complete_chat(call: Call) -> func.HttpResponse:
+def complete_chat(call: Call) -> Response:
     """Answers in OpenAI's format, under the ceiling, with the grounding and the receipt in the field `clearhead`."""
     request = call.body(ChatRequest)
     whole = replies.completion(*_complete(call, request))
     if request.stream:
         with_usage = bool(request.stream_options and request.stream_options.include_usage)
-        return func.HttpResponse("".join(replies.events(whole, with_usage=with_usage)), mimetype="text/event-stream")
-    return func.HttpResponse(json.dumps(whole), mimetype="application/json")
+        return Response("".join(replies.events(whole, with_usage=with_usage)), media_type="text/event-stream")
+    return Response(json.dumps(whole), media_type="application/json")
 
 
 def _complete(call: Call, request: ChatRequest) -> tuple[TurnRecord, Reply]:

@@ -5,11 +5,10 @@ from email.message import Message
 from typing import TYPE_CHECKING
 
 import azure.durable_functions as df
-import azure.functions as func
 from pydantic import Field
 
 from api.call import Call
-from api.routing import route
+from api.routing import Response, route
 from shared.data.catalog import Catalog, DataRef
 from shared.profiles.loader import NamedProfile
 from shared.sessions.document import Address, library_address
@@ -72,7 +71,7 @@ def put_data(call: Call) -> StoredData:
 
 
 @route(blueprint, "GET", "/sessions/{id}/data/{name}", reply=bytes, parameters=Choosing)
-def get_data(call: Call) -> func.HttpResponse:
+def get_data(call: Call) -> Response:
     """The bytes that were stored."""
     return _download(call, _own_data(call))
 
@@ -117,7 +116,7 @@ def put_shared_data(call: Call) -> StoredData:
 
 
 @route(blueprint, "GET", "/profiles/{profile}/data/{name}", reply=bytes)
-def get_shared_data(call: Call) -> func.HttpResponse:
+def get_shared_data(call: Call) -> Response:
     """The bytes of a profile's shared file."""
     from shared.turns.uploads import shared_data
 
@@ -207,7 +206,7 @@ def _named(call: Call, held: dict[str, DataRef]) -> DataRef:
     raise Problem(404, "no_data", "There is no data of that name.", remedy)
 
 
-def _download(call: Call, ref: DataRef) -> func.HttpResponse:
+def _download(call: Call, ref: DataRef) -> Response:
     # An uploaded page must never run as one of ours.
     headers = {
         "Content-Type": ref.media_type,
@@ -216,4 +215,4 @@ def _download(call: Call, ref: DataRef) -> func.HttpResponse:
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "no-store",
     }
-    return func.HttpResponse(call.runtime.ledger.vault.read(ref.raw_key), headers=headers)
+    return Response(call.runtime.ledger.vault.read(ref.raw_key), headers=headers)

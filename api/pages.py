@@ -1,11 +1,10 @@
 """HTML pages."""
 
 import azure.durable_functions as df
-import azure.functions as func
 from pydantic import Field
 
 from api.call import Call
-from api.routing import route
+from api.routing import Response, route
 from shared.types.base import Input
 
 blueprint = df.Blueprint()
@@ -18,12 +17,12 @@ class Span(Input):
     limit: int = Field(200, ge=1, le=1000)
 
 
-def page(html: str) -> func.HttpResponse:
-    return func.HttpResponse(html, headers={"Content-Type": "text/html; charset=utf-8", **_HEADERS})
+def page(html: str) -> Response:
+    return Response(html, headers={"Content-Type": "text/html; charset=utf-8", **_HEADERS})
 
 
 @route(blueprint, "GET", "/sessions/{id}/report", reply=bytes, parameters=Span)
-def get_session_report(call: Call) -> func.HttpResponse:
+def get_session_report(call: Call) -> Response:
     """The session as one HTML page."""
     from shared.pages.session import session_page
 

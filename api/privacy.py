@@ -1,10 +1,9 @@
 """Exporting a session, and erasing a subject."""
 
 import azure.durable_functions as df
-import azure.functions as func
 
 from api.call import Call
-from api.routing import route
+from api.routing import Response, route
 from shared.privacy.subject_erasure import Erased, SubjectErasure
 from shared.types.base import Input
 from shared.types.turn import Subject
@@ -19,13 +18,13 @@ class ErasureRequest(Input):
 
 
 @route(blueprint, "GET", "/sessions/{id}/export", reply=bytes)
-def get_export(call: Call) -> func.HttpResponse:
+def get_export(call: Call) -> Response:
     """A zip of all that the session holds."""
     from shared.privacy.export import export_session
 
     headers = {"Content-Disposition": 'attachment; filename="session.zip"', "Cache-Control": "no-store"}
     content = export_session(call.runtime.ledger, call.session)
-    return func.HttpResponse(content, mimetype="application/zip", headers=headers)
+    return Response(content, media_type="application/zip", headers=headers)
 
 
 @route(blueprint, "POST", "/erasures", body=ErasureRequest, reply=Erased, action="delete")

@@ -2,20 +2,29 @@
 
 import json
 import math
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 import azure.durable_functions as df
 import azure.functions as func
+from azure.durable_functions.decorators.metadata import DurableClient
 from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 
 from api.access import audit, authorise
 from api.call import Call, easy_auth_is_on
 from api.engine import DurableEngine
+from api.exchange import Departure, Stream, answer_on_thread, read_body
+from api.extension import Request
 from shared.privacy.audit import Act
+from shared.types.limits import MAX_BODY_BYTES
 from shared.types.problem import Problem, unexpected
 
-Reply = BaseModel | func.HttpResponse | None
+__all__ = ["ROUTES", "Reply", "Response", "Route", "Stream", "route"]
+
+Reply = BaseModel | Response | Stream | None
 Handler = Callable[[Call], Reply]
 _ACTIONS: dict[str, Act] = {"GET": "read", "DELETE": "delete"}
 
@@ -30,6 +39,7 @@ class Route:
     parameters: type[BaseModel] | None
     headers: dict[str, str]
     may_defer: bool
+    also: tuple[str, ...]
 
 
 ROUTES: list[Route] = []
@@ -40,6 +50,7 @@ def route(
     method: str,
     path: str,
     *,
+    also: tuple[str, ...] = (),
     body: type[BaseModel] | type[bytes] | None = None,
     reply: type[BaseModel] | type[bytes] | None = None,
     parameters: type[BaseModel] | None = None,
@@ -49,21 +60,24 @@ def route(
     action: Act | None = None,
     error_body: Callable[[Problem], dict[str, object]] | None = None,
 ) -> Callable[[Handler], Handler]:
-    """A handler returns a model for a 200, None for a 204, or a response of its own. Its docstring is its summary.
+    """A handler returns a model for a 200, None for a 204, or a response or stream. Its docstring is its summary.
 
     `action` is for the audit record, where the method would mislead. The path decides who may call: see `access.py`.
+    The paths in `also` are served and audited as the main one, and left out of the OpenAPI document.
     """
 
     def register(handler: Handler) -> Handler:
-        def refusal(error: Exception) -> tuple[func.HttpResponse, str]:
+        def refusal(error: Exception) -> tuple[Response, str]:
             problem = error if isinstance(error, Problem) else unexpected(handler.__name__, error)
             return _refuse(problem, error_body), problem.code
 
-        def function(req: func.HttpRequest, client: df.SyncDurableFunctionsClient) -> func.HttpResponse:
-            call = Call(req, DurableEngine(client))
+        def answer(call: Call, *, too_large: bool) -> Response | Stream:
             try:
                 if not public:
                     authorise(call, path)
+                if too_large:
+                    cause = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB."
+                    raise Problem(413, "body_too_large", cause, "Split it, and send each part under its own name.")
                 response, code = _respond(handler(call)), None
             except Exception as error:
                 response, code = refusal(error)
@@ -71,31 +85,51 @@ def route(
                 if not public:
                     audit(call, method, path, action or _ACTIONS.get(method, "write"), response.status_code, code)
             except Exception as error:
+                if isinstance(response, Stream):
+                    response.chunks.close()
                 response, _ = refusal(error)
             return response
 
-        function.__name__ = handler.__name__
         # With Easy Auth on, sign-in guards the routes. Without it, the function key does.
         level = func.AuthLevel.ANONYMOUS if public or easy_auth_is_on() else func.AuthLevel.FUNCTION
-        bound = blueprint.durable_client_input(client_name="client")(function)
-        blueprint.route(route=f"v1{path}", methods=[method], auth_level=level)(bound)
-        ROUTES.append(Route(method, path, handler, body, reply, parameters, headers or {}, may_defer))
+        for number, served in enumerate((path, *also)):
+            function = _function(f"{handler.__name__}_{number}" if number else handler.__name__, answer)
+            builder = blueprint.route(route=f"v1{served}", methods=[method], auth_level=level)(function)
+            # The binding that `durable_client_input` adds, without the client that it would open for every request.
+            builder.add_binding(DurableClient("client"))
+        ROUTES.append(Route(method, path, handler, body, reply, parameters, headers or {}, may_defer, also))
         return handler
 
     return register
 
 
-def _respond(reply: Reply) -> func.HttpResponse:
+def _function(name: str, answer: Callable[..., Response | Stream]) -> Callable[[Request, str], Awaitable[Response]]:
+    async def function(req: Request, client: str) -> Response:
+        arrived, departure = time.monotonic(), Departure()
+        try:
+            content = await read_body(req)
+        except ClientDisconnect:
+            return Response(status_code=400)
+
+        def on_thread() -> Response | Stream:
+            engine = DurableEngine(df.SyncDurableFunctionsClient.get_cached(client))
+            return answer(Call(req, content or b"", engine, departure, arrived), too_large=content is None)
+
+        return await answer_on_thread(on_thread, req.receive, departure)
+
+    function.__name__ = name
+    return function
+
+
+def _respond(reply: Reply) -> Response | Stream:
     if isinstance(reply, BaseModel):
-        return func.HttpResponse(
-            reply.model_dump_json(), mimetype="application/json", headers={"Cache-Control": "no-store"}
-        )
-    return func.HttpResponse(status_code=204) if reply is None else reply
+        return Response(reply.model_dump_json(), media_type="application/json", headers={"Cache-Control": "no-store"})
+    return Response(status_code=204) if reply is None else reply
 
 
-def _refuse(problem: Problem, error_body: Callable[[Problem], dict[str, object]] | None) -> func.HttpResponse:
+def _refuse(problem: Problem, error_body: Callable[[Problem], dict[str, object]] | None) -> Response:
     headers = {} if problem.retry_after_s is None else {"Retry-After": str(max(math.ceil(problem.retry_after_s), 1))}
     body, media_type = (error_body(problem), "json") if error_body else (problem.body(), "problem+json")
-    return func.HttpResponse(
-        json.dumps(body), status_code=problem.status, headers=headers, mimetype=f"application/{media_type}"
+    return Response(
+        json.dumps(body), status_code=problem.status, headers=headers, media_type=f"application/{media_type}"
     )

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 from api.call import PREFIX, Call
 from api.engine import DurableEngine
 from api.pages import page
-from api.routing import route
+from api.routing import Response, route
 from shared.runtime import runtime
 from shared.suites.observations import CellResult, SentPrompt
 from shared.suites.plan import RunRequest
@@ -41,7 +41,7 @@ class CellInFull(CellResult):
 
 
 @route(blueprint, "POST", "/runs", body=RunRequest, reply=Run, may_defer=True)
-def start_run(call: Call) -> func.HttpResponse:
+def start_run(call: Call) -> Response:
     """Starts a suite, unless its estimate is over its budget."""
     from shared.suites.starting import Draft
 
@@ -85,7 +85,7 @@ def get_cell(call: Call) -> CellInFull:
 
 
 @route(blueprint, "GET", "/runs/{run}/report", reply=bytes)
-def get_run_report(call: Call) -> func.HttpResponse:
+def get_run_report(call: Call) -> Response:
     """The run as one HTML page."""
     from shared.pages.run import run_page
 
@@ -102,7 +102,7 @@ def cancel_run(call: Call) -> Run:
 
 
 @route(blueprint, "POST", "/runs/{run}/resume", reply=Run, parameters=Resuming, may_defer=True)
-def resume_run(call: Call) -> func.HttpResponse:
+def resume_run(call: Call) -> Response:
     """Goes on with a run that was cancelled, failed or interrupted. No finished cell is repeated."""
     from shared.suites.pacing import resume
 
@@ -132,7 +132,7 @@ def _runs(call: Call) -> Runs:
     return Runs(call.runtime.ledger)
 
 
-def _started(call: Call, run: Run) -> func.HttpResponse:
+def _started(call: Call, run: Run) -> Response:
     call.engine.start_run(run.id, run.legs)
     headers = {"Location": f"{PREFIX}/runs/{run.id}", "Retry-After": "1"}
-    return func.HttpResponse(run.model_dump_json(), status_code=202, headers=headers, mimetype="application/json")
+    return Response(run.model_dump_json(), status_code=202, headers=headers, media_type="application/json")

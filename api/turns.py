@@ -5,10 +5,9 @@ import re
 import time
 
 import azure.durable_functions as df
-import azure.functions as func
 
 from api.call import Call
-from api.routing import Reply, route
+from api.routing import Reply, Response, route
 from shared.sessions.claims import begin_turn
 from shared.sessions.document import Attempt
 from shared.sessions.outcome import no_attempt, outcome
@@ -98,10 +97,10 @@ def get_context(call: Call) -> Context:
     return preview(call.runtime, call.session, call.body(TurnRequest))
 
 
-def _deferred(call: Call, attempt_id: str) -> func.HttpResponse:
+def _deferred(call: Call, attempt_id: str) -> Response:
     # A route of our own. The engine's status URL would hand out the host's webhook key.
     location = f"{call.session_path}/attempts/{attempt_id}"
     body = json.dumps({"status": "running", "location": location})
-    return func.HttpResponse(
-        body, status_code=202, headers={"Location": location, "Retry-After": "1"}, mimetype="application/json"
+    return Response(
+        body, status_code=202, headers={"Location": location, "Retry-After": "1"}, media_type="application/json"
     )

@@ -23,8 +23,8 @@ from clearhead.emulators import azure_emulators
 from tests.model_server import ModelServer, text_of
 
 _INDEX_RUNS = 5
-_WORKER = ("azure-functions-runtime", "azurefunctions-extensions-base")
-_LOCAL_HOST = ("starlette", "uvicorn", "click", "croniter")
+_WORKER = ("azure-functions-runtime",)
+_LOCAL_HOST = ("croniter",)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ model and every write to disk. The empty orchestration is timed beside the engin
 """
 
 import argparse
-import json
+import asyncio
 import statistics
 import time
 from collections import Counter
@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 import azure.durable_functions as df
-import azure.functions as func
+from azurefunctions.extensions.http.fastapi import JSONResponse, Request
 
 import function_app
 from benchmarks import workload
@@ -43,13 +43,18 @@ def empty(ctx, activities: int):
 
 
 @blueprint.route(route="v1/empty", methods=["POST"])
-@blueprint.durable_client_input(client_name="client")
-def time_empty(req: func.HttpRequest, client: df.SyncDurableFunctionsClient) -> func.HttpResponse:
+@blueprint.generic_input_binding(arg_name="client", type="durableClient")
+async def time_empty(req: Request, client: str) -> JSONResponse:
+    engine = df.SyncDurableFunctionsClient.get_cached(client)
+    return JSONResponse(await asyncio.to_thread(run_empty, engine, await req.json()))
+
+
+def run_empty(client: df.SyncDurableFunctionsClient, activities: int) -> float:
     started = time.perf_counter()
-    ended = client.wait_for_orchestration_completion(client.schedule_new_orchestration("empty", input=req.get_json()))
+    ended = client.wait_for_orchestration_completion(client.schedule_new_orchestration("empty", input=activities))
     taken_s = time.perf_counter() - started
     ended.raise_if_failed()
-    return func.HttpResponse(json.dumps(taken_s))
+    return taken_s
 
 
 def counting(stack):

@@ -106,8 +106,13 @@ def test_the_worker_finds_every_route_and_only_health_is_open(indexed):
     triggers = [bindings["httpTrigger"] for bindings in handlers]
     routes = {(*trigger["methods"], trigger["route"]) for trigger in triggers}
     assert ("POST", "v1/sessions/{id}/turns") in routes
-    assert routes == {(route.method, f"v1{route.path}") for route in ROUTES}
+    assert routes == {(route.method, f"v1{path}") for route in ROUTES for path in (route.path, *route.also)}
     assert [trigger["route"] for trigger in triggers if trigger["authLevel"] == "ANONYMOUS"] == ["v1/health"]
+
+
+def test_a_route_s_client_is_bound_as_the_durable_sdk_binds_one(indexed):
+    by_the_sdk = triggered_by("timerTrigger", indexed)["sweep_deleted"]["durableClient"]
+    assert triggered_by("httpTrigger", indexed)["take_turn"]["durableClient"] == by_the_sdk
 
 
 def test_indexing_loads_no_heavy_package(indexed):

@@ -1,7 +1,6 @@
 """The local host: runs a Durable Functions app in this process. It knows nothing of what the app does."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import azure.durable_functions as df
@@ -12,9 +11,6 @@ from clearhead.host.http import HttpApp
 from clearhead.host.server import listen, serve
 from clearhead.host.timers import run_timers
 
-# A handler holds its thread while it waits for an orchestration.
-_HTTP_THREADS = 512
-
 
 @contextmanager
 def local_host(app: df.DFApp, port: int = 0, *, timers: bool = True) -> Iterator[str]:
@@ -23,10 +19,8 @@ def local_host(app: df.DFApp, port: int = 0, *, timers: bool = True) -> Iterator
     with ExitStack() as running:
         listener = running.enter_context(listen(port))
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        threads = ThreadPoolExecutor(_HTTP_THREADS, "handler")
-        running.callback(threads.shutdown, wait=False, cancel_futures=True)
         client_binding = running.enter_context(run_engine(functions))
         if timers:
             running.enter_context(run_timers(functions, client_binding))
-        running.enter_context(serve(HttpApp(functions, client_binding, threads), listener))
+        running.enter_context(serve(HttpApp(functions, client_binding), listener))
         yield origin

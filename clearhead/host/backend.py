@@ -10,7 +10,7 @@ from durabletask.internal import orchestrator_service_pb2 as pb
 from durabletask.internal.orchestrator_service_pb2_grpc import add_TaskHubSidecarServiceServicer_to_server
 from durabletask.testing.in_memory_backend import InMemoryOrchestrationBackend, OrchestrationInstance
 
-# Each caller that waits for an orchestration holds one. More than the HTTP pool, so the worker always gets through.
+# Each caller that waits for an orchestration holds one. More than the app's handlers, so the worker gets through.
 _THREADS = 1024
 
 

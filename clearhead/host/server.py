@@ -40,6 +40,8 @@ def serve(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
         backlog=_BACKLOG,
         # Longer than clients keep an idle connection, so that none is closed just as it is reused.
         timeout_keep_alive=120,
+        # A stream that is still open is then cut, or its thread would keep the process alive.
+        timeout_graceful_shutdown=_STOP_WAIT_S + 1,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)

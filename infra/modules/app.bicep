@@ -25,8 +25,10 @@ var ownSettings = {
   AZURE_CLIENT_ID: clientId
   CLEARHEAD_PROFILES: '/home/site/wwwroot/profiles'
   CLEARHEAD_CACHE_MB: string(instanceMemoryMb / 4)
-  // Every function is synchronous, and mostly waits.
-  PYTHON_THREADPOOL_THREAD_COUNT: string(httpConcurrency + backgroundThreads)
+  // These functions are synchronous, and mostly wait. HTTP handlers have threads of their own.
+  PYTHON_THREADPOOL_THREAD_COUNT: string(backgroundThreads)
+  // The HTTP streaming extension asks for it.
+  PYTHON_ENABLE_INIT_INDEXING: '1'
 
   APPLICATIONINSIGHTS_CONNECTION_STRING: insightsConnection
   APPLICATIONINSIGHTS_AUTHENTICATION_STRING: 'Authorization=AAD;ClientId=${clientId}'

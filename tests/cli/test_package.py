@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from clearhead.bundle import APP_ROOT
 from shared.profiles.loader import load_profiles
 
-NOT_DEPLOYED = {"opentelemetry-exporter-otlp-proto-http", "rich", "starlette", "typer", "uvicorn"}
+NOT_DEPLOYED = {"opentelemetry-exporter-otlp-proto-http", "rich", "typer"}
 
 
 def test_the_zip_holds_the_app_and_nothing_of_the_checkout(clearhead):

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 import azure.durable_functions as df
 import azure.functions as func
 from durabletask import task
+from starlette.responses import JSONResponse, Response
+
+from api.exchange import Departure, answer_on_thread
 
 CROWD = 200
 
@@ -16,44 +19,45 @@ held = threading.Event()
 release = threading.Event()
 
 
-def reply(body, status=200):
-    return func.HttpResponse(json.dumps(body), status_code=status, mimetype="application/json")
-
-
 @app.route("v1/things/{id}/parts/{name}", methods=["GET"])
-def describe(req):
-    return reply({"route": dict(req.route_params), "query": dict(req.params), "url": req.url})
+async def describe(req):
+    return JSONResponse({"route": req.path_params, "query": dict(req.query_params)})
 
 
 @app.route("v1/things/{id}/parts/{name}", methods=["PUT"])
-def echo(req):
-    headers = {"Content-Type": req.headers.get("Content-Type", "a/b"), "X-Bytes": str(len(req.get_body()))}
-    return func.HttpResponse(req.get_body()[:100], status_code=201, headers=headers)
+async def echo(req):
+    return Response(await req.body(), 201, {"Content-Type": req.headers["Content-Type"]})
 
 
 @app.route("v1/things/{id}/parts/all", methods=[func.HttpMethod.GET])
-def list_parts(req):
-    return reply("all")
+async def list_parts(req):
+    return JSONResponse("all")
 
 
 @app.route("v1/files/{*path}")
-def any_file(req):
-    return reply(req.route_params["path"])
+async def any_file(req):
+    return JSONResponse(req.path_params["path"])
 
 
 @app.route("v1/broken", methods=["POST"])
-def broken(req):
-    raise ValueError(req.get_body().decode())
+async def broken(req):
+    raise ValueError((await req.body()).decode())
 
 
 @app.route("v1/run/{name}", methods=["POST"])
-@app.durable_client_input(client_name="client")
-def run(req, client):
-    instance = client.schedule_new_orchestration(
-        req.route_params["name"], input=req.get_json(), instance_id=req.params.get("id")
-    )
-    state = client.wait_for_orchestration_completion(instance, timeout=120)
-    return reply({"status": state.runtime_status.name, "output": json.loads(state.serialized_output or "null")})
+@app.generic_input_binding(arg_name="client", type="durableClient")
+async def run(req, client):
+    engine = df.SyncDurableFunctionsClient.get_cached(client)
+    job, name = await req.json(), req.path_params["name"]
+
+    def finish():
+        instance = engine.schedule_new_orchestration(name, input=job, instance_id=req.query_params.get("id"))
+        state = engine.wait_for_orchestration_completion(instance, timeout=120)
+        return JSONResponse(
+            {"status": state.runtime_status.name, "output": json.loads(state.serialized_output or "null")}
+        )
+
+    return await answer_on_thread(finish, req.receive, Departure())
 
 
 @app.orchestration_trigger(context_name="context")

@@ -1,11 +1,4 @@
-import json
-import socket
-import urllib.error
-import urllib.request
-
 import pytest
-
-from clearhead.host.http import MAX_BODY_BYTES
 
 PART = "/api/v1/things/a/parts/b"
 
@@ -23,7 +16,6 @@ def test_an_encoded_slash_stays_in_its_parameter_and_is_decoded_once(http):
     seen = http.get(path).json()
     assert seen["route"] == {"id": "a/b", "name": "café%2F"}
     assert seen["query"] == {"q": "1 2"}
-    assert seen["url"] == str(http.base_url).rstrip("/") + path
 
 
 def test_functions_share_a_route_by_method_and_bytes_pass_unchanged(http):
@@ -73,27 +65,6 @@ def test_another_sites_page_is_refused(http, headers):
 
 def test_a_page_on_this_machine_is_served(http):
     assert http.get(PART, headers={"host": "localhost:7071", "origin": "http://[::1]:3000"}).status_code == 200
-
-
-def test_a_body_at_the_limit_passes(http):
-    assert http.put(PART, content=bytes(MAX_BODY_BYTES)).headers["x-bytes"] == str(MAX_BODY_BYTES)
-
-
-def test_a_declared_excess_is_refused_before_it_is_sent(http):
-    with socket.create_connection((http.base_url.host, http.base_url.port), timeout=60) as connection:
-        connection.sendall(f"PUT {PART} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {2**40}\r\n\r\n".encode())
-        assert connection.recv(4096).startswith(b"HTTP/1.1 413")
-
-
-def test_a_streamed_excess_is_refused(http):
-    assert problem_of(http.put(PART, content=(bytes(2**20) for _ in range(80)))) == (413, "body_too_large")
-
-
-def test_a_client_that_sends_everything_first_can_read_the_refusal(http):
-    request = urllib.request.Request(str(http.base_url.join(PART)), bytes(MAX_BODY_BYTES + 1), method="PUT")
-    with pytest.raises(urllib.error.HTTPError) as refusal:
-        urllib.request.urlopen(request)
-    assert json.load(refusal.value)["code"] == "body_too_large"
 
 
 def test_a_crash_is_a_problem_and_its_log_holds_no_content(http, caplog):

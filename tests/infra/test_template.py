@@ -133,10 +133,14 @@ def test_the_storage_backend_has_queues_and_tables_and_polls_often(deploy):
     assert {"blob owner", "queue contributor", "table contributor"} <= roles_of(deployed).keys()
 
 
-def test_there_is_a_thread_for_all_that_an_instance_may_run(deploy):
+def test_there_is_a_thread_for_all_the_background_work_of_an_instance(deployed):
     durable = durable_of("scheduler")
-    at_once = 100 + durable["maxConcurrentActivityFunctions"] + durable["maxConcurrentOrchestratorFunctions"]
-    assert int(deploy(httpConcurrency=100).settings["PYTHON_THREADPOOL_THREAD_COUNT"]) > at_once
+    at_once = durable["maxConcurrentActivityFunctions"] + durable["maxConcurrentOrchestratorFunctions"]
+    assert int(deployed.settings["PYTHON_THREADPOOL_THREAD_COUNT"]) > at_once
+
+
+def test_http_streaming_is_turned_on(deployed):
+    assert deployed.settings["PYTHON_ENABLE_INIT_INDEXING"] == "1"
 
 
 def test_nothing_takes_a_key(deployed, template):
