@@ -1,18 +1,21 @@
 """The description of a local model, checked against what can be converted and run."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
 
-from shared.models.hub import model_file
+from shared.models.hub import model_file, on_disk
 from shared.types.base import Value
 from shared.types.problem import Problem
+
+_SHARD_INDEX = "model.safetensors.index.json"
 
 
 class Architecture(Value):
     """The part of a checkpoint's config.json that llama.cpp needs."""
 
-    model_type: Literal["llama"]
+    model_type: Literal["llama", "smollm3"]
     rope_scaling: None = None
     max_position_embeddings: int
     num_hidden_layers: int
@@ -30,9 +33,30 @@ class Architecture(Value):
 class ChatFormat(Value):
     """The part of tokenizer_config.json that lays out a conversation."""
 
-    chat_template: str
+    chat_template: str | None = None
+    """Newer checkpoints keep it in chat_template.jinja."""
     bos_token: str | None = None
     eos_token: str | None = None
+
+
+class Shards(Value):
+    """The part of model.safetensors.index.json that says which file holds each tensor."""
+
+    weight_map: dict[str, str]
+
+
+def weight_files(source: str) -> list[Path]:
+    if not on_disk(source, _SHARD_INDEX):
+        try:
+            return [model_file(source, "model.safetensors")]
+        except Problem as no_single_file:
+            # A mirror may refuse a file that does not exist, so any failure is a reason to look for shards.
+            try:
+                model_file(source, _SHARD_INDEX)
+            except Problem:
+                raise no_single_file from None
+    names = set(read_config(source, _SHARD_INDEX, Shards).weight_map.values())
+    return [model_file(source, name) for name in sorted(names)]
 
 
 def read_config[Config: Value](source: str, filename: str, shape: type[Config]) -> Config:
@@ -44,5 +68,5 @@ def read_config[Config: Value](source: str, filename: str, shape: type[Config]) 
 
 
 def unsupported(cause: str) -> Problem:
-    remedy = "Pick a model built like SmolLM2-Instruct, or serve this one and set CLEARHEAD_MODEL_URL."
+    remedy = "Pick a model built like SmolLM2-Instruct or SmolLM3, or serve this one and set CLEARHEAD_MODEL_URL."
     return Problem(500, "local_model_unsupported", cause, remedy)

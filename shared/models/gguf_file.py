@@ -1,8 +1,9 @@
-"""Converts a Llama checkpoint from Hugging Face's layout to GGUF, the only format that llama.cpp loads."""
+"""Converts a Llama or SmolLM3 checkpoint from Hugging Face's layout to GGUF, the only format that llama.cpp loads."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,26 +20,26 @@ QUANTISATION = gguf.GGMLQuantizationType.Q8_0
 """Half the size of the original, and no slower. Four bits are faster still, but change a small model's answers."""
 
 
-def converted(architecture: Architecture, tokenizer_file: Path, weights_file: Path) -> Path:
+def converted(architecture: Architecture, tokenizer_file: Path, weight_files: Sequence[Path]) -> Path:
     """Converts once, and keeps the result beside Hugging Face's cache."""
-    stat = weights_file.stat()
-    identity = hashlib.sha256(f"{weights_file.resolve()} {stat.st_size} {stat.st_mtime_ns}".encode()).hexdigest()
+    versions = (f"{file.resolve()} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in weight_files)
+    identity = hashlib.sha256(" ".join(versions).encode()).hexdigest()
     target = cached_assets_path("clearhead", "gguf") / f"{identity[:16]}-{QUANTISATION.name}.gguf"
     if not target.exists():
         # Renamed into place, so that neither a kill nor a second process leaves half a file.
         with TemporaryDirectory(dir=target.parent) as folder:
             draft = Path(folder, target.name)
-            _write(draft, architecture, tokenizer_file, weights_file)
+            _write(draft, architecture, tokenizer_file, weight_files)
             draft.replace(target)
     return target
 
 
-def _write(target: Path, architecture: Architecture, tokenizer_file: Path, weights_file: Path) -> None:
-    writer = gguf.GGUFWriter(target, "llama")
+def _write(target: Path, architecture: Architecture, tokenizer_file: Path, weight_files: Sequence[Path]) -> None:
+    writer = gguf.GGUFWriter(target, architecture.model_type)
     _add_shape(writer, architecture)
     _add_vocabulary(writer, architecture, tokenizer_file)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, architecture.num_hidden_layers)
-    for name, tensor in _tensors(weights_file):
+    for name, tensor in chain.from_iterable(map(_tensors, weight_files)):
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             tensor = _interleave_rotary_halves(tensor, architecture.hidden_size // architecture.num_attention_heads)
         kind = QUANTISATION if tensor.ndim == 2 else gguf.GGMLQuantizationType.F32

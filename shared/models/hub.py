@@ -53,6 +53,15 @@ def model_file(source: str, filename: str) -> Path:
     return Path(cached)
 
 
+def on_disk(source: str, filename: str) -> bool:
+    """Makes no request. `source` is one that `model_file` has accepted."""
+    if Path(source).is_dir():
+        return Path(source, filename).is_file()
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(source, filename), str)
+
+
 def _missing(source: str, filename: str) -> Problem:
     return Problem(
         500,
