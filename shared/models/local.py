@@ -9,14 +9,17 @@ from typing import Any
 from cachetools import cached
 
 from shared.models.chat_template import TemplateTokenizer
-from shared.models.checkpoint import Architecture, read_config
-from shared.models.failures import overflow
+from shared.models.checkpoint import Architecture, read_config, weight_files
+from shared.models.failures import overflow, require_content
 from shared.models.hub import local_extra, model_file
 from shared.models.protocols import Tokenizer
+from shared.models.tool_calls import CALL_FORMATS, RESULT_TAG, choice, split_call
 from shared.types.chat import Prompt, Reply, Usage
 from shared.types.problem import Problem
 
 MAX_THREADS = 8
+MAX_WINDOW_TOKENS = 16_384
+"""The whole window's attention state is allocated at the start, and a CPU takes many minutes to fill this much."""
 PROMPT_CACHE_MIB = 2048
 """Holds the attention state of recent prompts, so that conversations which take turns each keep their prefix."""
 
@@ -25,35 +28,49 @@ _running = Lock()
 
 
 class LocalModel:
-    calls_tools = False
+    calls_tools = True
 
     def __init__(self, source: str) -> None:
         self.name = source
         self._architecture = read_config(source, "config.json", Architecture)
-        self._template = TemplateTokenizer(source)
+        self._call_format = CALL_FORMATS[self._architecture.model_type]
+        self._template = TemplateTokenizer(source, self._call_format)
         self.tokenizer: Tokenizer = self._template
-        self.context_window: int | None = self._architecture.max_position_embeddings
+        self._window_tokens = min(self._architecture.max_position_embeddings, MAX_WINDOW_TOKENS)
+        self.context_window: int | None = self._window_tokens
 
     def complete(self, prompt: Prompt, *, max_output_tokens: int, timeout_s: float) -> Reply:
         """There is no timeout: a slow CPU would only be as slow again on a retry."""
         ids = self._template.ids(prompt)
-        if len(ids) >= self._architecture.max_position_embeddings:
+        if len(ids) >= self._window_tokens:
             raise overflow(self.name)
         request: dict[str, Any] = {"prompt": ids, "max_tokens": max_output_tokens, "temperature": 0}
-        if prompt.response_schema:
+        # Once it has seen a call, a model may write another even though the tools are gone.
+        may_call = bool(prompt.tools) or any(message.tool_calls for message in prompt.messages)
+        if may_call:
+            request["grammar"] = self._call_format.grammar(prompt)
+            request["stop"] = [RESULT_TAG]  # or it makes up the result
+        elif prompt.response_schema:
             request["json_schema"] = prompt.response_schema.definition or {"type": "object"}
         with _running:
             result = self._engine.handle_completions(request)
         if "choices" not in result:
-            remedy = "Check the response schema, if there is one, and the free memory."
+            remedy = "Check the schemas of the tools and the response, and the free memory."
             raise Problem(502, "model_failed", f"llama.cpp could not run {self.name} on this prompt.", remedy)
-        choice = result["choices"][0]
-        return Reply(
-            text=choice["text"],
-            cut=choice["finish_reason"] == "length",
+        output = result["choices"][0]
+        reply = Reply(
+            text=output["text"],
+            cut=output["finish_reason"] == "length",
             model=self.name,
             usage=Usage.model_validate(result["usage"]),
         )
+        if not may_call:
+            return reply
+        text, calls = split_call(reply.text, prompt)
+        if choice(prompt)[1] and text and not calls:  # llama.cpp ignores a grammar that it cannot compile
+            cause = f"{self.name} did not make the call that `tool_choice` requires."
+            raise Problem(502, "model_refused", cause, "Check that each tool's parameters are a valid JSON schema.")
+        return require_content(reply.model_copy(update={"text": text, "tool_calls": calls}), max_output_tokens)
 
     @cached_property
     def _engine(self) -> Any:
@@ -64,11 +81,11 @@ class LocalModel:
 
             from shared.models.gguf_file import converted
 
-        files = model_file(self.name, "tokenizer.json"), model_file(self.name, "model.safetensors")
+        files = model_file(self.name, "tokenizer.json"), weight_files(self.name)
         options = xllamacpp.CommonParams()
         try:
             options.model.path = str(converted(self._architecture, *files))
-            options.n_ctx = self._architecture.max_position_embeddings
+            options.n_ctx = self._window_tokens
             options.n_parallel = 1
             options.cache_ram_mib = PROMPT_CACHE_MIB
             options.cpuparams.n_threads = options.cpuparams_batch.n_threads = min(

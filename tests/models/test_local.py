@@ -11,7 +11,8 @@ from shared.models.connect import chat_model
 from shared.models.hub import model_file
 from shared.models.local import LocalModel
 from shared.settings import Settings
-from tests.models.calls import SCHEMA, SMALLEST, asking, complete, problem_of
+from shared.types.chat import Tool
+from tests.models.calls import SCHEMA, SMALLEST, TOOL_ROUND, WEATHER, asking, complete, problem_of
 
 END_OF_MESSAGE = 2
 
@@ -26,13 +27,53 @@ def test_it_answers_from_its_prompt_and_reads_what_was_counted(model):
     reply = complete(model, prompt, max_output_tokens=12, timeout_s=0.001)
     assert "7741" in reply.text
     assert reply.usage.prompt_tokens == model.tokenizer.count_prompt(prompt)
-    assert (model.context_window, model.calls_tools) == (8192, False)
+    assert (model.context_window, model.calls_tools) == (8192, True)
 
 
 def test_it_follows_a_schema(model):
     reply = complete(model, asking("What is the capital of France?", response_schema=SCHEMA))
     assert json.loads(reply.text) == {"city": "Paris"}
     assert not reply.cut
+
+
+def must_call(*tools, choice="required"):
+    return asking("What is the weather in Oslo?", tools=tools, parameters={"tool_choice": choice})
+
+
+def test_it_calls_a_tool_and_reads_the_definition_that_was_counted(model):
+    prompt = must_call(WEATHER)
+    reply = complete(model, prompt)
+    (call,) = reply.tool_calls
+    assert (reply.text, call.name, json.loads(call.arguments)) == ("", "weather", {"city": "Oslo"})
+    bare = model.tokenizer.count_prompt(prompt.model_copy(update={"tools": ()}))
+    assert reply.usage.prompt_tokens == model.tokenizer.count_prompt(prompt) > bare
+
+
+def test_the_grammar_holds_it_to_the_named_tool_and_its_schema(model):
+    parameters = {"properties": {"zone": {"$ref": "#/$defs/zone"}}, "required": ["zone"]}
+    tide = Tool(name="tide", parameters=parameters | {"$defs": {"zone": {"enum": ["q7", "z9"]}}})
+    (call,) = complete(model, must_call(WEATHER, tide, choice={"function": {"name": "tide"}})).tool_calls
+    assert call.name == "tide"
+    assert json.loads(call.arguments) in ({"zone": "q7"}, {"zone": "z9"})
+
+
+def test_a_tool_without_parameters_gets_no_arguments(model):
+    assert [call.arguments for call in complete(model, must_call(Tool(name="ping"))).tool_calls] == ["{}"]
+
+
+def test_it_answers_after_a_call_once_the_tools_are_gone(model):
+    reply = complete(model, TOOL_ROUND.model_copy(update={"tools": ()}))
+    assert (json.loads(reply.text), reply.tool_calls) == ({"city": "Oslo"}, ())
+
+
+def test_a_call_that_is_cut_before_its_arguments_is_no_answer(model):
+    assert problem_of(complete, model, must_call(WEATHER), max_output_tokens=3).code == "output_limit"
+
+
+def test_a_required_call_is_not_dropped_in_silence_for_a_broken_schema(model):
+    schema = {"type": "object", "properties": {"a": {"$ref": "#/nope"}}, "required": ["a"]}
+    problem = problem_of(complete, model, must_call(Tool(name="p", parameters=schema)), max_output_tokens=12)
+    assert problem.code == "model_refused"
 
 
 def test_it_stops_at_the_output_limit_and_prints_nothing(model, capfd):
