@@ -21,8 +21,8 @@ from activities import (
 from api import (
     audit,
     calibrations,
-    completions,
     data,
+    gateway,
     health,
     history,
     pages,
@@ -38,7 +38,7 @@ from orchestrators import suite, turn
 app = df.DFApp()
 
 for module in (
-    *(service, turns, sessions, data, history, completions, sweep),
+    *(service, turns, sessions, data, history, gateway, sweep),
     *(audit, health, privacy),
     turn,
     *(classify_needs, load_slices, check_budget, call_model, run_tool, persist_state, release_claim),

@@ -1,38 +1,16 @@
 """Tells the profile's webhook of an escalation. A redelivery tells it no second time."""
 
-import logging
-
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.sessions import turn_log
 from shared.turns.turn import Turn
-from shared.types.problem import Problem
 
 blueprint = df.Blueprint()
-
-_log = logging.getLogger(__name__)
 
 
 @step(blueprint)
 def call_webhook(turn: Turn, job: Payload) -> Payload:
-    from shared.health.webhook import Escalation, notify
+    from shared.turns.escalation import escalate
 
-    webhook = turn.named_profile.profile.health.webhook
-    if webhook and not turn.attempt.rehearses and not turn.find("escalation", Escalation):
-        health = turn_log.record_of(turn.vault, turn.attempt).result.receipt.health
-        escalation = Escalation(
-            id=turn.attempt.id,
-            session=turn.runtime.ledger.name_of(turn.attempt.prefix),
-            turn=turn.attempt.turn,
-            profile=turn.named_profile.name,
-            status=health.status,
-            signals=tuple(signal.name for signal in health.signals),
-        )
-        try:
-            notify(webhook, escalation)
-        except Problem as problem:
-            _log.warning("The escalation webhook of profile %s failed: %s", escalation.profile, problem.code)
-            raise
-        turn.save("escalation", escalation)
+    escalate(turn)
     return {}

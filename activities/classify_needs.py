@@ -4,7 +4,8 @@ import azure.durable_functions as df
 
 from activities.step import Payload, step
 from shared.sessions.claims import REQUEST
-from shared.turns.turn import Needs, ProxiedRequest, Turn
+from shared.turns.turn import Needs, Turn
+from shared.types.turn import TurnRequest
 
 blueprint = df.Blueprint()
 
@@ -15,6 +16,6 @@ def classify_needs(turn: Turn, job: Payload) -> Payload:
 
     needs = turn.find("needs", Needs)
     if needs is None:
-        request = ProxiedRequest.model_validate_json(turn.vault.read(turn.attempt.key(REQUEST)))
+        request = TurnRequest.model_validate_json(turn.vault.read(turn.attempt.key(REQUEST)))
         needs = turn.save("needs", classify(turn, request))
     return {"resumes_at": needs.resumes_at}

@@ -22,7 +22,7 @@ from shared.privacy.audit import Act
 from shared.types.limits import MAX_BODY_BYTES
 from shared.types.problem import Problem, unexpected
 
-__all__ = ["ROUTES", "Reply", "Response", "Route", "Stream", "route"]
+__all__ = ["ROUTES", "Handler", "Reply", "Response", "Route", "Stream", "route"]
 
 Reply = BaseModel | Response | Stream | None
 Handler = Callable[[Call], Reply]

@@ -92,7 +92,7 @@ def get_attempt(call: Call) -> Reply:
 @route(blueprint, "POST", "/sessions/{id}/context", body=TurnRequest, reply=Context, action="read")
 def get_context(call: Call) -> Context:
     """Returns the prompt that a turn would send. Nothing is answered or committed."""
-    from shared.turns.unstored import preview
+    from shared.turns.preview import preview
 
     return preview(call.runtime, call.session, call.body(TurnRequest))
 

@@ -13,7 +13,7 @@ from shared.calibration.record import Calibration
 from shared.calibration.store import Calibrations
 from shared.models.connect import agent_model, chat_model, embedder
 from shared.models.protocols import ChatModel, Embedder
-from shared.profiles.loader import NamedProfile, load_profiles
+from shared.profiles.loader import DEFAULT, NamedProfile, load_profiles
 from shared.profiles.schema import Profile
 from shared.sessions.ledger import Ledger
 from shared.settings import Settings, read_settings
@@ -52,11 +52,27 @@ class Runtime:
     def calibration(self, profile: Profile) -> Calibration:
         return self.calibrations.of(self._model(profile.models.main).name, profile.task_class)
 
-    def profile(self, name: str) -> NamedProfile:
+    def profile(self, name: str, model: str | None = None) -> NamedProfile:
+        """`model` takes the place of the profile's own."""
         if name not in self.profiles:
             remedy = f"Name one of: {', '.join(self.profiles)}. CLEARHEAD_PROFILES sets the folder that holds them."
             raise Problem(422, "no_profile", f"There is no profile {name!r}.", remedy)
-        return self.profiles[name]
+        named = self.profiles[name]
+        if model in (None, named.profile.models.main):
+            return named
+        models = named.profile.models.model_copy(update={"main": model})
+        return replace(named, profile=named.profile.model_copy(update={"models": models}))
+
+    @property
+    def model_names(self) -> list[str]:
+        """What an agent may ask for."""
+        passing = (name for named in self.profiles.values() for name in named.profile.models.pass_through)
+        return list(dict.fromkeys([*self.profiles, *passing]))
+
+    def profile_for(self, model: str) -> NamedProfile:
+        listing = (name for name, named in self.profiles.items() if model in named.profile.models.pass_through)
+        name = model if model in self.profiles else next(listing, DEFAULT)
+        return self.profile(name, model if model in self.profiles[name].profile.models.pass_through else None)
 
     def main_model(self, profile: Profile, drift: dict[str, float] | None = None) -> MeteredModel:
         model, models = self._model(profile.models.main), profile.models

@@ -4,7 +4,8 @@ With no exporter configured, all of this does nothing. The workbook and the aler
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from opentelemetry import metrics, trace
 
@@ -51,30 +52,35 @@ _ticks = _meter.create_counter("clearhead.suite.timer_ticks")
 
 
 def model_call(call: Callable[[], Reply], model: str, fill: float, ceiling_tokens: int, status: BudgetStatus) -> Reply:
+    with model_span(model, fill, ceiling_tokens, status) as answered:
+        answered(reply := call())
+    return reply
+
+
+@contextmanager
+def model_span(model: str, fill: float, ceiling_tokens: int, status: BudgetStatus) -> Iterator[Callable[[Reply], None]]:
+    """It is not made the current span, since a stream goes on in other threads."""
     named = {OPERATION: "chat", REQUEST_MODEL: model}
     started, failure = time.monotonic(), dict[str, str]()
-    with _tracer.start_as_current_span(
-        f"chat {model}",
-        kind=trace.SpanKind.CLIENT,
-        attributes={**named, FILL: fill, CEILING_TOKENS: ceiling_tokens, BUDGET_STATUS: status},
-        # Both would copy an exception's message, which may quote a user.
-        record_exception=False,
-        set_status_on_exception=False,
-    ) as span:
-        try:
-            reply = call()
-        except Exception as error:
-            failure[ERROR_TYPE] = error.code if isinstance(error, Problem) else type(error).__name__
-            span.set_attributes(failure)
-            span.set_status(trace.StatusCode.ERROR)
-            raise
-        finally:
-            _duration.record(time.monotonic() - started, named | failure)
+    attributes: dict[str, str | float] = {**named, FILL: fill, CEILING_TOKENS: ceiling_tokens, BUDGET_STATUS: status}
+    span = _tracer.start_span(f"chat {model}", kind=trace.SpanKind.CLIENT, attributes=attributes)
+
+    def answered(reply: Reply) -> None:
         read, written = reply.usage.prompt_tokens, reply.usage.completion_tokens
         span.set_attributes({RESPONSE_MODEL: reply.model, INPUT_TOKENS: read, OUTPUT_TOKENS: written})
-    _token_usage.record(read, named | {TOKEN_TYPE: "input"})
-    _token_usage.record(written, named | {TOKEN_TYPE: "output"})
-    return reply
+        _token_usage.record(read, named | {TOKEN_TYPE: "input"})
+        _token_usage.record(written, named | {TOKEN_TYPE: "output"})
+
+    try:
+        yield answered
+    except Exception as error:  # its message may quote a user, so only its kind is recorded
+        failure[ERROR_TYPE] = error.code if isinstance(error, Problem) else type(error).__name__
+        span.set_attributes(failure)
+        span.set_status(trace.StatusCode.ERROR)
+        raise
+    finally:
+        _duration.record(time.monotonic() - started, named | failure)
+        span.end()
 
 
 def turn_committed(result: TurnResult) -> None:

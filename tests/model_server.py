@@ -3,9 +3,10 @@
 import json
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from threading import Event, Thread
 
 from shared.models.tokenizers import o200k
+from tests.model_streams import chunks, response, response_events
 
 
 def text_of(request):
@@ -37,11 +38,15 @@ class ModelServer:
     - a dict: the assistant's message, for tool calls
     - an int: an HTTP error status
     - a pair of a status and a body (JSON, or bytes), sent as it is, on any path
+
+    It speaks chat completions and Responses. A stream's events pass through `on_stream`, which may hold or change them.
     """
 
     def __init__(self, reply=lambda request: "Noted."):
         self.reply = reply
         self.retry_after_s = 0.05
+        self.on_stream = lambda events: events
+        self.hung_up = Event()
         self.calls = []
         self.paths = []
         self.headers = []
@@ -67,12 +72,11 @@ class ModelServer:
                 return status, body
             case int(status):
                 return status, {"error": {"message": "A scripted failure."}}
-            case _ if path != "/v1/chat/completions":
+            case _ if not path.endswith(("/v1/chat/completions", "/v1/responses")):
                 return 404, {"error": {"message": "No such route."}}
-            case str(text):
-                return 200, _completion(request, {"content": text})
-            case message:
-                return 200, _completion(request, message)
+            case said:
+                message = {"content": said} if isinstance(said, str) else said
+                return 200, _completion(request, message) if "messages" in request else response(request, message)
 
 
 def _completion(request, message):
@@ -88,7 +92,12 @@ def _completion(request, message):
         "created": 1,
         "model": request["model"],
         "choices": [choice],
-        "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
+        "usage": {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+            "completion_tokens_details": {"reasoning_tokens": 1},
+        },
     }
 
 
@@ -101,6 +110,9 @@ class _Handler(BaseHTTPRequestHandler):
         model = self.server.model
         sent = self.rfile.read(int(self.headers["Content-Length"]))
         status, body = model.answer(self.path, self.headers, json.loads(sent))
+        if status == 200 and json.loads(sent).get("stream") and isinstance(body, dict):
+            self._stream(chunks(body, json.loads(sent)) if "choices" in body else response_events(body))
+            return
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         headers = {"Content-Type": "application/json", "Content-Length": len(content)}
         if status == 429:
@@ -111,6 +123,16 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(content)
+
+    def _stream(self, events):
+        try:
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            for event in self.server.model.on_stream(events):
+                self.wfile.write(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+        except ConnectionError:
+            self.server.model.hung_up.set()
 
     def log_message(self, *line):
         """Keeps requests out of the test output."""

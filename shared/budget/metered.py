@@ -32,10 +32,9 @@ class MeteredModel:
     def spare_tokens(self, prompt: Prompt) -> int:
         return self.budget.room_tokens - self.count_prompt(prompt)
 
-    def complete(self, prompt: Prompt, *, observed: bool = False) -> Reply:
-        """An `observed` prompt is the caller's own, who asked that it be sent whatever its size."""
+    def complete(self, prompt: Prompt) -> Reply:
         tokens = self.count_prompt(prompt)
-        if tokens > self.budget.room_tokens and not observed:
+        if tokens > self.budget.room_tokens:
             cause = f"A prompt of {tokens} tokens was not sent, since the ceiling allows {self.budget.room_tokens}."
             raise Problem(422, "over_ceiling", cause, "Raise `budget.max_prompt_tokens` or `budget.max_fill`.")
         output_tokens = max(min(self.max_output_tokens, self.budget.window_tokens - tokens), 1)

@@ -31,7 +31,7 @@ class Entry(Value):
 
     @classmethod
     def of(cls, message: Message, **fields: Any) -> "Entry":
-        is_words = message.role != "tool" and not (message.sent or message.tool_calls)
+        is_words = message.role != "tool" and not (message.sent or message.items or message.tool_calls)
         text = "" if message.role == "tool" else message.content
         return cls(role=message.role, text=text, sent=None if is_words else message.model_dump_json(), **fields)
 

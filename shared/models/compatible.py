@@ -24,21 +24,23 @@ class CompatibleModel:
         self.name = name
         self.tokenizer = tokenizer
         self._key = key
-        self._endpoint = compatible_endpoint(url, "CLEARHEAD_MODEL")
+        self.base_url = url.rstrip("/")
+        self.endpoint = compatible_endpoint(url, "CLEARHEAD_MODEL")
         # On Azure the name is a deployment's, which says nothing sure about the model behind it.
-        self.context_window = None if self._endpoint.on_azure else families.context_window(name)
+        self.context_window = None if self.endpoint.on_azure else families.context_window(name)
 
     def complete(self, prompt: Prompt, *, max_output_tokens: int, timeout_s: float) -> Reply:
         body = well_formed_body(prompt.wire()) | self._decoding(max_output_tokens)
         completions = self._client.chat.completions
-        with self._endpoint.calling(self.name):
-            reply = self._read(
-                completions.create(model=self.name, timeout=timeout_s, extra_body=prompt.parameters, **body)
-            )
+        with self.endpoint.calling(self.name):
+            reply = self._read(completions.create(model=self.name, timeout=timeout_s, **body))
         return require_content(reply, max_output_tokens)
 
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._key.get_secret_value() if self._key else 'none'}"}
+
     def _decoding(self, max_output_tokens: int) -> dict[str, Any]:
-        if self._endpoint.on_azure or families.reasons(self.name):
+        if self.endpoint.on_azure or families.reasons(self.name):
             return {"max_completion_tokens": max_output_tokens}
         # Some servers ignore the newer name without a word, and would then write without a limit.
         return {"max_tokens": max_output_tokens, "temperature": 0}
@@ -47,7 +49,7 @@ class CompatibleModel:
         choice, usage = completion.choices[0], completion.usage
         if choice.finish_reason == "content_filter":
             raise filtered("reply")
-        return Reply(
+        reply = Reply(
             text=well_formed(choice.message.content or choice.message.refusal or ""),
             tool_calls=tuple(
                 ToolCall(id=call.id, name=call.function.name, arguments=call.function.arguments)
@@ -63,12 +65,13 @@ class CompatibleModel:
             )
             if usage
             else Usage(),
-            sent=_with_own_fields(choice.message),
         )
+        sent = _with_own_fields(choice.message)
+        return reply.model_copy(update={"original": reply.message.model_copy(update={"sent": sent})}) if sent else reply
 
     @cached_property
     def _client(self) -> "OpenAI":
-        return compatible_client(self._endpoint.url, self._key)
+        return compatible_client(self.endpoint.url, self._key)
 
 
 def _with_own_fields(message: "ChatCompletionMessage") -> dict[str, Any] | None:

@@ -45,11 +45,9 @@ class Endpoint:
         try:
             yield
         except openai.APITimeoutError:
-            cause, remedy = f"{model} at {self.host} did not answer in time.", "Try again, or use a faster model."
-            raise Problem(504, "model_timeout", cause, remedy, retry_after_s=RETRY_AFTER_S) from None
+            raise self.timed_out(model) from None
         except openai.APIConnectionError:
-            cause, remedy = f"{self.host} cannot be reached.", "Check the model's URL, and that its server is running."
-            raise Problem(502, "model_unreachable", cause, remedy, retry_after_s=RETRY_AFTER_S) from None
+            raise self.unreachable() from None
         except openai.APIStatusError as error:
             raise self._refusal(model, error) from None
         except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
@@ -58,6 +56,14 @@ class Endpoint:
             remedy = "Check that the URL is the base of the API, and not a web page or a sign-in proxy."
             raise Problem(502, "model_reply_malformed", cause, remedy, retry_after_s=RETRY_AFTER_S) from None
 
+    def timed_out(self, model: str) -> Problem:
+        cause, remedy = f"{model} at {self.host} did not answer in time.", "Try again, or use a faster model."
+        return Problem(504, "model_timeout", cause, remedy, retry_after_s=RETRY_AFTER_S)
+
+    def unreachable(self) -> Problem:
+        cause, remedy = f"{self.host} cannot be reached.", "Check the model's URL, and that its server is running."
+        return Problem(502, "model_unreachable", cause, remedy, retry_after_s=RETRY_AFTER_S)
+
     def _refusal(self, model: str, error: "APIStatusError") -> Problem:
         status = error.status_code
         answered = f"{self.host} answered HTTP {status} for {model}"
@@ -65,22 +71,26 @@ class Endpoint:
             return Problem(503, "model_quota_spent", f"{answered}: the quota is spent.", "Raise the account's quota.")
         if status == 429:
             remedy = "Try again later, or raise the model's rate limit."
-            return Problem(503, "model_busy", f"{answered}.", remedy, retry_after_s=_wait_s(error.response.headers))
+            return Problem(503, "model_busy", f"{answered}.", remedy, retry_after_s=wait_s(error.response.headers))
         if status in (401, 403):
             return Problem(502, "model_access_denied", f"{answered}: access is denied.", self.access_remedy)
         if status == 404 or error.code in ("model_not_found", "DeploymentNotFound"):
             return Problem(502, "model_not_found", f"{answered}: no such model or path.", self.name_remedy)
         if _FILTERED.search(str(error.body)):
             return filtered("prompt")
-        if status == 413 or _OVERFLOWED.search(str(error.body)):
+        if status == 413 or is_overflow(str(error.body)):
             return overflow(model)
         if status >= 500 or status == 408:
             remedy = "Try again. If it lasts, look at the model server's log or status page."
-            wait_s = _wait_s(error.response.headers)
-            return Problem(503 if status == 503 else 502, "model_failed", f"{answered}.", remedy, retry_after_s=wait_s)
+            after_s = wait_s(error.response.headers)
+            return Problem(503 if status == 503 else 502, "model_failed", f"{answered}.", remedy, retry_after_s=after_s)
         about = f", objecting to `{error.param}`" if re.fullmatch(r"[a-z_.\[\]\d]{1,40}", str(error.param)) else ""
         remedy = "Check that the model supports what it is sent: see docs/models.md."
         return Problem(502, "model_refused", f"{answered}{about}.", remedy)
+
+
+def is_overflow(error: str) -> bool:
+    return bool(_OVERFLOWED.search(error))
 
 
 def filtered(what: str) -> Problem:
@@ -104,7 +114,7 @@ def require_content(reply: Reply, max_output_tokens: int) -> Reply:
     raise Problem(502, "model_reply_empty", cause, remedy, retry_after_s=RETRY_AFTER_S)
 
 
-def _wait_s(headers: Mapping[str, str]) -> float:
+def wait_s(headers: Mapping[str, str]) -> float:
     for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         if re.fullmatch(r"\d{1,9}(\.\d+)?", value := headers.get(header, "")):
             return float(value) / per_second

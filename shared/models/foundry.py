@@ -1,6 +1,6 @@
 """A deployment in a Microsoft Foundry project, called without keys through the Responses API."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 TOKEN_SCOPE = "https://ai.azure.com/.default"
 MIN_OUTPUT_TOKENS = 16
 """The Responses API refuses a lower limit."""
-_SAME_IN_RESPONSES = ("temperature", "top_p", "tool_choice", "parallel_tool_calls", "user", "metadata", "service_tier")
 
 
 class FoundryModel:
@@ -31,17 +30,28 @@ class FoundryModel:
         self.name = name
         self.tokenizer = tokenizer
         self._credential = credential
-        self._endpoint = foundry_endpoint(project_url, "MODEL_DEPLOYMENT_NAME")
+        self.endpoint = foundry_endpoint(project_url, "MODEL_DEPLOYMENT_NAME")
 
     def complete(self, prompt: Prompt, *, max_output_tokens: int, timeout_s: float) -> Reply:
         body = well_formed_body(_body(prompt))
         body["max_output_tokens"] = max(max_output_tokens, MIN_OUTPUT_TOKENS)
         body = self._addressed(body)
         responses = self._client.responses
-        with self._endpoint.calling(self.name):
+        with self.endpoint.calling(self.name):
             # The service keeps every response unless told not to, and deleting a session would not reach that copy.
             reply = self._read(responses.create(store=False, timeout=timeout_s, **body))
         return require_content(reply, max_output_tokens)
+
+    @property
+    def base_url(self) -> str:
+        return str(self._client.base_url).rstrip("/")
+
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._token()}"}
+
+    @cached_property
+    def _token(self) -> Callable[[], str]:
+        return _token_source(self._credential)
 
     def _addressed(self, body: dict[str, Any]) -> dict[str, Any]:
         return body | {"model": self.name}
@@ -75,7 +85,7 @@ class FoundryModel:
 
     @cached_property
     def _client(self) -> "OpenAI":
-        return foundry_client(self._endpoint.url, self._credential)
+        return foundry_client(self.endpoint.url, self._credential)
 
 
 def foundry_endpoint(project_url: str, name_setting: str) -> Endpoint:
@@ -88,6 +98,12 @@ def foundry_endpoint(project_url: str, name_setting: str) -> Endpoint:
 
 def foundry_client(project_url: str, credential: "TokenCredential", **options: Any) -> "OpenAI":
     from azure.ai.projects import AIProjectClient
+
+    token = _token_source(credential)
+    return AIProjectClient(project_url, credential).get_openai_client(api_key=token, max_retries=0, **options)
+
+
+def _token_source(credential: "TokenCredential") -> Callable[[], str]:
     from azure.core.exceptions import AzureError
     from azure.identity import get_bearer_token_provider
 
@@ -101,7 +117,7 @@ def foundry_client(project_url: str, credential: "TokenCredential", **options: A
             remedy = "Run `az login`, or on Azure set AZURE_CLIENT_ID to the app's managed identity."
             raise Problem(502, "model_sign_in_failed", cause, remedy) from None
 
-    return AIProjectClient(project_url, credential).get_openai_client(api_key=token, max_retries=0, **options)
+    return token
 
 
 def foundry_embeddings_client(project_url: str, credential: "TokenCredential") -> "OpenAI":
@@ -120,25 +136,8 @@ def _body(prompt: Prompt) -> dict[str, Any]:
     if prompt.response_schema:
         wire = prompt.response_schema.wire()
         body["text"] = {"format": {"type": wire["type"], **wire.get("json_schema", {})}}
-    for name, value in prompt.parameters.items():
-        if name == "reasoning_effort":
-            body["reasoning"] = {"effort": value}
-        elif name == "verbosity":
-            body.setdefault("text", {})["verbosity"] = value
-        elif name == "tool_choice" and isinstance(value, dict) and isinstance(value.get("function"), dict):
-            body[name] = {"type": "function", **value["function"]}
-        elif name in _SAME_IN_RESPONSES:
-            body[name] = value
-        elif name != "store":
-            cause = f"The parameter {name!r} has no counterpart in the Responses API, through which Foundry is called."
-            raise Problem(422, "unsupported_parameter", cause, "Leave it out.")
     return body
 
 
 def _items(message: Message) -> Iterator[dict[str, Any]]:
-    if message.role == "tool":
-        yield {"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}
-    elif message.content or not message.tool_calls:
-        yield {"type": "message", "role": message.role, "content": message.content}
-    for call in message.tool_calls:
-        yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
+    return ({"type": "message"} | item for item in message.as_items())

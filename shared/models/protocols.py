@@ -1,8 +1,9 @@
 """What the rest of the product needs from a model."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
+from shared.models.failures import Endpoint
 from shared.types.chat import Message, Prompt, Reply
 
 if TYPE_CHECKING:
@@ -32,6 +33,18 @@ class ChatModel(Protocol):
 
     def complete(self, prompt: Prompt, *, max_output_tokens: int, timeout_s: float) -> Reply:
         """One call, never retried here. Raises Problem, with `retry_after_s` set if another try may succeed."""
+
+
+@runtime_checkable
+class Served(Protocol):
+    """A model that can also be called by plain HTTP."""
+
+    endpoint: Endpoint
+
+    @property
+    def base_url(self) -> str: ...
+
+    def headers(self) -> dict[str, str]: ...
 
 
 class Embedder(Protocol):

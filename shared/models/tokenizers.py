@@ -71,7 +71,14 @@ class FramedTokenizer:
 
     def count_message(self, message: Message) -> int:
         calls = sum(TOOL_CALL_TOKENS + self.count(one.name) + self.count(one.arguments) for one in message.tool_calls)
-        return MESSAGE_TOKENS + self.count(message.content) + self.count(message.aside) + message.media_tokens + calls
+        return (
+            MESSAGE_TOKENS
+            + self.count(message.content)
+            + self.count(message.aside)
+            + message.media_tokens
+            + message.unseen_tokens
+            + calls
+        )
 
 
 def pieces(text: str) -> Iterator[str]:

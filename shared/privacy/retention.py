@@ -15,12 +15,14 @@ from shared.sessions.erasure import erase_if_unchanged
 from shared.sessions.ledger import Ledger
 from shared.types.problem import Problem
 
+_RESPONSE_DAYS = 30
+"""As OpenAI keeps them. Its clients store by default, and never think to delete."""
+
 
 def expire(ledger: Ledger, engine: Engine, profiles: Mapping[str, NamedProfile], now: datetime) -> int:
     """Returns how many went. One that cannot be read holds up no other, and its problem is raised at the end."""
     policies = {name: named.profile.retention for name, named in profiles.items()}
-    if all(policy == Retention() for policy in policies.values()):
-        return 0
+    kinds = ["response", *(["session", "subject"] * any(one != Retention() for one in policies.values()))]
 
     def is_due(document: SessionDocument) -> bool:
         ended = {name for name, policy in policies.items() if _has_ended(document, policy, now)}
@@ -30,7 +32,7 @@ def expire(ledger: Ledger, engine: Engine, profiles: Mapping[str, NamedProfile],
         return not (document.claim and is_live(document.claim, engine))
 
     expired, problems = 0, []
-    for document_id in [*ledger.store.ids("session"), *ledger.store.ids("subject")]:
+    for document_id in [one for kind in kinds for one in ledger.store.ids(kind)]:
         try:
             expired += _erase_if(ledger, engine, document_id, is_due)
         except Problem as problem:
@@ -46,5 +48,6 @@ def _erase_if(ledger: Ledger, engine: Engine, document_id: str, is_due: Callable
 
 
 def _has_ended(document: SessionDocument, policy: Retention, now: datetime) -> bool:
-    days = policy.session_days if document.kind == "session" else policy.subject_facts_days
+    days = policy.subject_facts_days if document.kind == "subject" else policy.session_days
+    days = days or (_RESPONSE_DAYS if document.kind == "response" else None)
     return days is not None and now - document.updated_at >= timedelta(days=days)

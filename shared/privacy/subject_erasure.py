@@ -72,7 +72,9 @@ class SubjectErasure:
                 break
             claim = found[0].claim
             if claim and is_live(claim, self._engine):  # it may yet send a side effect, which the copy would miss
-                if self._engine.wait(claim.attempt.id, min(left_s, self._wait_s)) == "running":
+                if claim.leased:
+                    time.sleep(min(left_s, self._wait_s / _TRIES))
+                elif self._engine.wait(claim.attempt.id, min(left_s, self._wait_s)) == "running":
                     break
             elif self._erase_from(*found):
                 return True

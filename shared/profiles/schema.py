@@ -27,6 +27,7 @@ _INSTRUCTIONS = "You are a careful assistant. Answer briefly and directly."
 class Models(Input):
     main: str | None = None
     router: str | None = None
+    pass_through: list[Text] = []
     context_window: PositiveInt | None = None
     max_output_tokens: PositiveInt = 2048
     timeout_s: PositiveFloat = 45

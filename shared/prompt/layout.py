@@ -48,7 +48,6 @@ class Layout:
             messages=tuple(self._relayed() if material.relayed else self._own()),
             tools=(*material.tools, *([READ] if self.window.has_stub and material.reads_folds else [])),
             response_schema=material.response_schema,
-            parameters=material.parameters,
         )
 
     @property
@@ -95,4 +94,4 @@ class Layout:
 
 
 def _is_more_than_text(message: Message) -> bool:
-    return bool(message.sent or message.tool_calls)
+    return bool(message.sent or message.items or message.tool_calls)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
 from shared.memory.entries import Entry
 from shared.types.base import Stored, Value
@@ -62,7 +62,6 @@ class Material(Stored):
     instructions: str
     tools: tuple[Tool, ...] = ()
     response_schema: ResponseSchema | None = None
-    parameters: dict[str, Any] = {}
     rules: tuple[str, ...] = ()
     message: str
     relayed: bool = False

@@ -1,15 +1,17 @@
 """What an outside agent's request adds to a turn."""
 
-from typing import Any
+from pydantic import Field
 
 from shared.types.base import Value
 from shared.types.chat import Message, ResponseSchema, Tool
 
 
 class Proxied(Value):
-    messages: tuple[Message, ...] = ()
+    """Its messages are not stored with the turn, since the transcript has them."""
+
+    messages: tuple[Message, ...] = Field((), exclude=True)
     """As they were sent, instructions included, less what was about earlier subjects."""
-    entries: tuple[int | None, ...] = ()
+    entries: tuple[int | None, ...] = Field((), exclude=True)
     """Where each of them is in the session's transcript, if it is."""
     pinned: tuple[int, ...] = ()
     """Places among the messages."""
@@ -19,11 +21,11 @@ class Proxied(Value):
     """Where the latest request is in the transcript."""
     tools: tuple[Tool, ...]
     response_schema: ResponseSchema | None
-    parameters: dict[str, Any]
-    max_output_tokens: int | None
+    model: str | None = None
+    may_add_tool: bool = False
     observes: bool = False
     """The messages are sent as they are."""
-    unwatched: tuple[Message, ...] = ()
+    unwatched: tuple[Message, ...] = Field((), exclude=True)
     """What the health detectors have yet to see, after the tool calls that it answers."""
     kept: bool = True
     """There is a session."""
@@ -31,8 +33,3 @@ class Proxied(Value):
     @property
     def instructions(self) -> str:
         return "\n\n".join(message.content for message in self.messages if message.role == "system")
-
-    @property
-    def may_add_tool(self) -> bool:
-        """Not where the request forces or forbids one, or wants a reply in a format that may rule tools out."""
-        return self.parameters.get("tool_choice", "auto") == "auto" and bool(self.tools or not self.response_schema)

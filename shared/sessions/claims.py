@@ -1,8 +1,10 @@
 """One turn at a time: an attempt claims the session, and only the holder of the claim may commit."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from threading import Event, Thread
 
 from shared.sessions import turn_log
 from shared.sessions.document import Address, Attempt, Claim, SessionDocument
@@ -16,6 +18,7 @@ from shared.types.problem import Problem
 REQUEST = "request.json"
 # A claim is written before its orchestration starts, so for a moment the engine rightly knows nothing of it.
 STARTING = timedelta(seconds=5)
+LEASE = timedelta(seconds=15)
 _POLL_S = 0.05
 
 
@@ -32,10 +35,62 @@ def begin_turn(
     subject: str | None = None,
 ) -> Attempt:
     """Starts an attempt, or returns the one, running or committed, that has this idempotency key."""
+    document, own_id = ledger.open(address), new_token()
     key_digest = digest(key) if key else None
+    attempt = _claim(
+        ledger,
+        engine,
+        settings,
+        document,
+        own_id,
+        leased=False,
+        request_digest=body_digest,
+        key_digest=key_digest,
+        resumes=resumes,
+    )
+    if attempt.id == own_id:
+        _start(ledger, engine, document, attempt, body, subject)
+    return attempt
+
+
+@contextmanager
+def claimed(ledger: Ledger, engine: Engine, settings: Settings, address: Address) -> Iterator[Attempt]:
+    """For a turn that this process plays. If the process dies, the session is free again within seconds."""
+    document, ended = ledger.open(address), Event()
+    attempt = _claim(ledger, engine, settings, document, new_token(), leased=True)
+
+    def renewed(current: SessionDocument) -> SessionDocument:
+        claim = Claim(attempt=attempt, deadline=datetime.now(UTC) + LEASE, leased=True)
+        return current.model_copy(update={"claim": claim}) if holds(current, attempt) else current
+
+    def renew() -> None:
+        give_up = time.monotonic() + settings.turn_deadline_s
+        while not ended.wait(LEASE.total_seconds() / 3) and time.monotonic() < give_up:
+            with suppress(Problem):
+                ledger.update(attempt.document_id, attempt.prefix, renewed)
+
+    Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        mark_subject(ledger.vault, document, ledger.snapshot(attempt.head).subject)
+        yield attempt
+    finally:
+        ended.set()
+        release(ledger, attempt)
+
+
+def _claim(
+    ledger: Ledger,
+    engine: Engine,
+    settings: Settings,
+    document: SessionDocument,
+    own_id: str,
+    *,
+    leased: bool,
+    request_digest: str = "",
+    key_digest: str | None = None,
+    resumes: bool = False,
+) -> Attempt:
     give_up = time.monotonic() + settings.claim_wait_s
-    document = ledger.open(address)
-    own_id = new_token()
     found: list[Attempt] = []
 
     def claim(current: SessionDocument) -> SessionDocument:
@@ -45,10 +100,12 @@ def begin_turn(
             found.append(earlier or current.claim.attempt)  # type: ignore[union-attr]
             return current
         now = datetime.now(UTC)
-        attempt = Attempt.on(current, own_id, now, request_digest=body_digest, key_digest=key_digest, resumes=resumes)
+        attempt = Attempt.on(
+            current, own_id, now, request_digest=request_digest, key_digest=key_digest, resumes=resumes
+        )
         found.append(attempt)
-        deadline = now + timedelta(seconds=settings.turn_deadline_s)
-        return current.model_copy(update={"claim": Claim(attempt=attempt, deadline=deadline)})
+        deadline = now + (LEASE if leased else timedelta(seconds=settings.turn_deadline_s))
+        return current.model_copy(update={"claim": Claim(attempt=attempt, deadline=deadline, leased=leased)})
 
     while True:
         try:
@@ -59,10 +116,9 @@ def begin_turn(
             raise
         attempt = found[0]
         if attempt.id == own_id:
-            _start(ledger, engine, document, attempt, body, subject)
             return attempt
         if key_digest and attempt.key_digest == key_digest:
-            if attempt.request_digest != body_digest:
+            if attempt.request_digest != request_digest:
                 raise key_reused()
             if engine.progress(attempt.id) != "unknown" or _has_committed(ledger, attempt):
                 return attempt
@@ -80,8 +136,8 @@ def key_reused() -> Problem:
 
 def is_live(claim: Claim, engine: Engine) -> bool:
     now = datetime.now(UTC)
-    if now > claim.deadline:
-        return False
+    if now > claim.deadline or claim.leased:
+        return now <= claim.deadline
     progress = engine.progress(claim.attempt.id)
     return progress == "running" or (progress == "unknown" and now < claim.attempt.started_at + STARTING)
 

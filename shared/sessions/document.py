@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from shared.types.base import Stored, Value
 from shared.types.ids import digest
 
-Kind = Literal["session", "subject", "library", "request"]
-"""A subject's lasting facts and a profile's shared data are stored as a session is. So was a request, in format 1."""
+Kind = Literal["session", "subject", "library", "response", "request"]
+"""Each is stored as a session is. Only format 1 stored a request."""
 
 
 REHEARSAL = "suite-"
@@ -96,6 +96,8 @@ def attempt_key(prefix: str, attempt_id: str, name: str) -> str:
 class Claim(Value):
     attempt: Attempt
     deadline: datetime
+    leased: bool = False
+    """No orchestration runs the turn. A process does, and moves the deadline on for as long as it lives."""
 
 
 class SessionDocument(Stored):

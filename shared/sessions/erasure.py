@@ -16,11 +16,14 @@ def erase(ledger: Ledger, engine: Engine, address: Address) -> None:
     found = ledger.read(address.document_id)
     if found is None:
         raise no_session()
-    document = found[0]
-    if not document.erased:  # otherwise an earlier delete was cut short
-        marked = {"erased": True, "updated_at": datetime.now(UTC)}
-        document = ledger.update(document.id, document.prefix, lambda current: current.model_copy(update=marked))
-    finish_erasing(ledger, engine, document)
+    finish_erasing(ledger, engine, mark_erased(ledger, found[0]))
+
+
+def mark_erased(ledger: Ledger, document: SessionDocument) -> SessionDocument:
+    if document.erased:  # an earlier delete was cut short
+        return document
+    marked = {"erased": True, "updated_at": datetime.now(UTC)}
+    return ledger.update(document.id, document.prefix, lambda current: current.model_copy(update=marked))
 
 
 def erase_if_unchanged(ledger: Ledger, engine: Engine, document: SessionDocument, etag: str) -> bool:

@@ -1,6 +1,6 @@
 """Makes a turn part of its session, by one conditional write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from shared.budget.ceiling import measure_drift
@@ -9,10 +9,10 @@ from shared.memory import transcript
 from shared.memory.entries import Entry
 from shared.memory.supersession import drawn_from
 from shared.prompt.material import Compiled
-from shared.proxy.resending import mark
 from shared.sessions import claims, turn_log
 from shared.sessions.baselines import add_to_baseline
 from shared.sessions.document import SessionDocument
+from shared.sessions.resending import mark
 from shared.sessions.snapshot import ChatMark, Paused, Snapshot
 from shared.sessions.subjects import publish
 from shared.sessions.turn_log import TurnRecord
@@ -40,7 +40,8 @@ def judged(turn: Turn) -> tuple[TurnRecord, Standing]:
     ), standing
 
 
-def commit(turn: Turn) -> None:
+def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot: snapshot) -> TurnResult:
+    """`staged` adds what the turn started from, and is not in the session yet."""
     attempt, needs, ledger, profile = turn.attempt, turn.needs, turn.runtime.ledger, turn.named_profile.profile
     compiled, last = turn.load(f"prompt-{turn.step}", Compiled), turn.load(f"step-{turn.step}", Step).reply
     record, standing = judged(turn)
@@ -90,7 +91,7 @@ def commit(turn: Turn) -> None:
             return document
         claims.check_holds(document, attempt)
         turn_log.file_last_turn(turn.vault, document, attempt)
-        advanced = ledger.with_snapshot(document, advance(ledger.snapshot(document.head)))
+        advanced = ledger.with_snapshot(document, advance(staged(ledger.snapshot(document.head))))
         return advanced.model_copy(update={"last_turn": attempt, "claim": None})
 
     ledger.update(attempt.document_id, attempt.prefix, finish)
@@ -99,6 +100,7 @@ def commit(turn: Turn) -> None:
     if attempt.turn == profile.health.baseline.opening_turns and not (result.tool_calls or attempt.rehearses):
         tally = standing.watch.tally + turn.base.relabelled
         add_to_baseline(ledger.store, attempt.tenant, profile.task_class, attempt.id, tally)
+    return result
 
 
 def _result(turn: Turn, compiled: Compiled, steps: list[Step], standing: Standing) -> TurnResult:

@@ -48,7 +48,7 @@ def frame(
     if proxied is None:
         return material
     # The agent runs its own tools, and the profile's are not offered.
-    own = {name: getattr(proxied, name) for name in ("instructions", "tools", "response_schema", "parameters")}
+    own = {name: getattr(proxied, name) for name in ("instructions", "tools", "response_schema")}
     reads_folds = material.reads_folds and proxied.may_add_tool and all(one.name != READ.name for one in proxied.tools)
     return material.model_copy(update=own | {"relayed": True, "reads_folds": reads_folds})
 

@@ -37,7 +37,8 @@ _CHARS_PER_TOKEN_AT_MOST = 20
 
 def classify(turn: Turn, request: TurnRequest) -> Needs:
     runtime, attempt, base = turn.runtime, turn.attempt, turn.base
-    named = runtime.profile(request.profile or base.profile)
+    proxied = request.proxied if isinstance(request, ProxiedRequest) else None
+    named = runtime.profile(request.profile or base.profile, proxied.model if proxied else None)
     profile, calibrated = named.profile, runtime.calibration(named.profile).limits
     model = runtime.main_model(profile, base.drift).under(calibrated.ceiling_tokens)
     changes = requested_changes(request, base, attempt.turn, attempt.started_at)
@@ -52,7 +53,6 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
 
     zone = request.time_zone or profile.time_zone
     today = attempt.started_at.astimezone(ZoneInfo(zone)).date()
-    proxied = request.proxied if isinstance(request, ProxiedRequest) else None
     if proxied and proxied.observes:
         return Needs(
             message=request.message,

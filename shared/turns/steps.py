@@ -13,7 +13,7 @@ from shared.turns.history import Past
 from shared.turns.scope import Scope
 from shared.turns.turn import MAX_STEPS, Played, Turn
 from shared.types.base import Stored
-from shared.types.chat import Call, Message, Prompt, Reply, ToolCall
+from shared.types.chat import Call, Message, Prompt, Reply
 from shared.types.grounding import Grounding
 from shared.types.problem import Problem
 from shared.window.reading import READ
@@ -34,7 +34,7 @@ def compile_step(turn: Turn, step: int) -> Compiled:
     material = turn.load("gathered", Gathered).material
     budget, tokenizer, proxied = turn.model.budget, turn.model.model.tokenizer, turn.needs.proxied
     if proxied and proxied.observes:
-        own = {name: getattr(proxied, name) for name in ("tools", "response_schema", "parameters")}
+        own = {name: getattr(proxied, name) for name in ("tools", "response_schema")}
         return as_sent(Prompt(messages=proxied.messages, **own), budget, tokenizer)
     # Evidence was gathered before the tools ran. What they have since replaced or changed must go.
     current = _current_data(turn)
@@ -77,10 +77,15 @@ def answer_step(turn: Turn, step: int) -> Step:
     if step == 0 and _trips_breaker(turn, compiled):
         reply = Reply(text=profile.health.escalated_answer, model=turn.model.model.name)
         return Step(reply=reply, grounding=Grounding(), then="commit", sent=False)
-    reply = turn.model.complete(compiled.prompt, observed=turn.observes)
-    if turn.needs.proxied and (own := _agents_calls(reply, compiled)):  # the agent runs them, and calls again
-        message = reply.message.calling(own)
-        reply = reply.model_copy(update={"tool_calls": message.tool_calls, "sent": message.sent})
+    return judge_reply(turn, turn.model.complete(compiled.prompt))
+
+
+def judge_reply(turn: Turn, reply: Reply) -> Step:
+    """Checks the reply of the turn's current step, and says what comes next."""
+    step, profile = turn.step, turn.named_profile.profile
+    compiled = turn.load(f"prompt-{step}", Compiled)
+    ours = READ.name if READ in compiled.prompt.tools else None
+    if turn.needs.proxied and any(call.name != ours for call in reply.tool_calls):  # the agent runs them itself
         checked = _check(turn, reply, compiled).model_copy(update={"omitted": ()})  # it has not answered yet
         return Step(reply=reply, grounding=checked, then="commit")
     if reply.tool_calls and compiled.prompt.tools:
@@ -92,11 +97,6 @@ def answer_step(turn: Turn, step: int) -> Step:
     may_retry = profile.grounding.policy == "retry" and step < MAX_STEPS - 1 and not turn.observes
     retry = may_retry and all(turn.load(f"step-{earlier}", Step).then != "retry" for earlier in range(step))
     return Step(reply=reply, grounding=grounding, then="retry" if retry and not grounding.holds else "commit")
-
-
-def _agents_calls(reply: Reply, compiled: Compiled) -> dict[int, ToolCall]:
-    ours = READ.name if READ in compiled.prompt.tools else None
-    return {at: call for at, call in enumerate(reply.tool_calls) if call.name != ours}
 
 
 def _check(turn: Turn, reply: Reply, compiled: Compiled) -> Grounding:

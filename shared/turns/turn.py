@@ -1,6 +1,5 @@
 """What every step of one attempt works from."""
 
-from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property, reduce
 from typing import Literal
@@ -27,7 +26,7 @@ MAX_STEPS = 12
 
 
 class ProxiedRequest(TurnRequest):
-    """A stored request. No caller can send `proxied`: the chat-completions route makes it."""
+    """A request that brings its own conversation. No caller of the turns route can send one."""
 
     proxied: Proxied | None = None
 
@@ -131,8 +130,13 @@ class Turn:
     def today(self) -> date:
         return self.began.date()
 
+    def at_step(self, step: int) -> "Turn":
+        later = Turn(self.runtime, self.attempt, self.vault, step=step)
+        later.base = self.base
+        return later
+
     def after(self, changes: Changes) -> "Turn":
-        later = Turn(self.runtime, self.attempt, self.vault, step=self.step)
+        later = self.at_step(self.step)
         later.changes = self.changes.then(changes)
         return later
 
@@ -143,14 +147,13 @@ class Turn:
 
     @cached_property
     def named_profile(self) -> NamedProfile:
-        return self.runtime.profile(self.needs.changes.profile or self.base.profile)
+        model = self.needs.proxied.model if self.needs.proxied else None
+        return self.runtime.profile(self.needs.changes.profile or self.base.profile, model)
 
     @cached_property
     def model(self) -> MeteredModel:
         model = self.runtime.main_model(self.named_profile.profile, self.base.drift)
-        model = model.under(self.needs.calibrated.ceiling_tokens)
-        wanted = self.needs.proxied and self.needs.proxied.max_output_tokens
-        return replace(model, max_output_tokens=wanted) if wanted else model
+        return model.under(self.needs.calibrated.ceiling_tokens)
 
     @property
     def data(self) -> list[DataRef]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from shared.types.base import Value
+from shared.types.items import Item, with_calls, with_text
 
 Role = Literal["system", "user", "assistant", "tool"]
 _ASIDES = ("name", "refusal", "reasoning", "reasoning_content")
@@ -24,7 +25,11 @@ class Message(Value):
     tool_call_id: str | None = None
     sent: dict[str, Any] | None = Field(None, exclude_if=lambda sent: sent is None)
     """As a caller or a provider wrote it, where the fields above do not hold all of that."""
+    items: tuple[Item, ...] = Field((), exclude_if=lambda items: not items)
+    """Likewise, in the shape of the Responses API."""
     media_tokens: int = Field(0, exclude_if=lambda tokens: not tokens)
+    unseen_tokens: int = Field(0, exclude_if=lambda tokens: not tokens)
+    """For what is neither text nor media, such as sealed reasoning. It goes only with the whole message."""
 
     @property
     def aside(self) -> str:
@@ -33,18 +38,26 @@ class Message(Value):
 
     def saying(self, content: str) -> "Message":
         sent = self.sent and self.sent | {"content": content}
-        return self.model_copy(update={"content": content, "sent": sent, "media_tokens": 0})
+        items = tuple(with_text(self.items, content))
+        return self.model_copy(update={"content": content, "sent": sent, "items": items, "media_tokens": 0})
 
     def calling(self, calls: Mapping[int, ToolCall]) -> "Message":
         """With only the calls at these places, and with these ids and arguments."""
         sent = self.sent and {key: value for key, value in self.sent.items() if key != "tool_calls"}
         if self.sent and sent and calls:
-            own = {at: self.sent["tool_calls"][at] for at in calls}
-            sent["tool_calls"] = [
-                one | {"id": calls[at].id, "function": one["function"] | {"arguments": calls[at].arguments}}
-                for at, one in own.items()
-            ]
-        return self.model_copy(update={"tool_calls": tuple(calls.values()), "sent": sent})
+            sent["tool_calls"] = [_with_arguments(self.sent["tool_calls"][at], call) for at, call in calls.items()]
+        items = tuple(with_calls(self.items, {at: (call.id, call.arguments) for at, call in calls.items()}))
+        return self.model_copy(update={"tool_calls": tuple(calls.values()), "sent": sent, "items": items})
+
+    def as_items(self) -> list[Item]:
+        """In the shape of the Responses API."""
+        if self.items:
+            return list(self.items)
+        if self.role == "tool":
+            return [{"type": "function_call_output", "call_id": self.tool_call_id, "output": self.content}]
+        said = [{"role": self.role, "content": self.content}] * bool(self.content or not self.tool_calls)
+        calls = ({"call_id": call.id, "name": call.name, "arguments": call.arguments} for call in self.tool_calls)
+        return [*said, *({"type": "function_call", **call} for call in calls)]
 
     def wire(self) -> dict[str, Any]:
         """In the shape of OpenAI's chat completions."""
@@ -59,6 +72,11 @@ class Message(Value):
         if self.tool_call_id is not None:
             message["tool_call_id"] = self.tool_call_id
         return message
+
+
+def _with_arguments(sent: dict[str, Any], call: ToolCall) -> dict[str, Any]:
+    kind, key = ("function", "arguments") if sent.get("function") else ("custom", "input")
+    return sent | {"id": call.id, kind: sent[kind] | {key: call.arguments}}
 
 
 class Tool(Value):
@@ -97,7 +115,7 @@ class Prompt(Value):
     tools: tuple[Tool, ...] = ()
     response_schema: ResponseSchema | None = None
     parameters: dict[str, Any] = {}
-    """An outside agent's own settings, such as `temperature`, under their chat-completions names."""
+    """An outside agent's `tool_choice`, for a local model."""
 
     def wire(self) -> dict[str, Any]:
         body: dict[str, Any] = {"messages": [message.wire() for message in self.messages]}
@@ -131,12 +149,17 @@ class Reply(Value):
     model: str
     """The model and version that the provider says answered."""
     usage: Usage = Usage()
-    sent: dict[str, Any] | None = Field(None, exclude_if=lambda sent: sent is None)
+    original: Message | None = Field(None, exclude_if=lambda message: message is None)
     """The message as the provider wrote it, if that has fields of the provider's own."""
+
+    @classmethod
+    def of(cls, message: Message, **fields: Any) -> "Reply":
+        original = message if message.sent or message.items else None
+        return cls(text=message.content, tool_calls=message.tool_calls, original=original, **fields)
 
     @property
     def message(self) -> Message:
-        return Message(role="assistant", content=self.text, tool_calls=self.tool_calls, sent=self.sent)
+        return self.original or Message(role="assistant", content=self.text, tool_calls=self.tool_calls)
 
     def answering(self, text: str) -> Message:
         """The message that goes out, if its words were withheld or added to."""

@@ -9,6 +9,7 @@ from shared.models.protocols import Tokenizer
 from shared.text.cuts import word_edge
 from shared.window.items import STUB, Item
 from shared.window.names import names_in
+from shared.window.stubs import NO_MEDIA
 
 _MARK_TOKENS = 20
 _HEAD_SHARE, _TAIL_SHARE, _NAMED_SHARE = 0.7, 0.3, 0.4
@@ -20,20 +21,29 @@ def cut_to_fit(items: Sequence[Item], room: int, tokenizer: Tokenizer) -> list[I
     count, excess = tokenizer.count, sum(tokenizer.count_message(item.message) for item in items) - room
     if excess <= 0:
         return list(items)
-    cuttable = [item.message for item in items if item.message.role != "system" and item.ref != STUB]
+    asked = next((item for item in reversed(items) if item.message.role == "user"), items[-1])
+
+    def stays(item: Item) -> bool:
+        """An image cannot be cut or read back, so one that the model is being asked about is never left out."""
+        is_shown = item.message.media_tokens and (item is asked or item is items[-1])
+        return bool(is_shown or item.message.role == "system" or item.ref == STUB)
+
+    cuttable = [item.message for item in items if not stays(item)]
     sizes = [count(one.content) + one.media_tokens for one in cuttable]
     sizes += [count(call.arguments) for one in cuttable for call in one.tool_calls]
     lengths = range(_MARK_TOKENS, max(sizes, default=0))
     fitting = bisect_right(lengths, -excess, key=lambda length: -sum(max(size - length, 0) for size in sizes))
     longest = _MARK_TOKENS + max(fitting - 1, 0)
-    asked = next((item.message.content for item in reversed(items) if item.message.role == "user"), "")
 
     def cut(item: Item) -> Item:
         message = item.message
-        if message.role == "system" or item.ref == STUB:
+        if stays(item):
             return item
         if count(message.content) + message.media_tokens > longest:
-            message = message.saying(_parts(message.content, item.ref, longest, asked, count, str))
+            note = f"[Folded.{NO_MEDIA}]\n" * bool(message.media_tokens)
+            message = message.saying(
+                _parts(message.content, item.ref, longest, asked.message.content, count, note.__add__)
+            )
         calls = {
             at: call.model_copy(update={"arguments": _parts(call.arguments, item.ref, longest, "", count, _as_json)})
             for at, call in enumerate(message.tool_calls)

@@ -11,6 +11,7 @@ from shared.window.items import STUB, Item
 from shared.window.names import choose_names
 from shared.window.plan import TEXT, Part, Plan
 
+NO_MEDIA = " Its media are not shown."
 _CALLS_SHARE = 0.2
 
 
@@ -45,7 +46,8 @@ class Stubs:
         message, names = item.message, self.names.get(at, [])
         for (_, number), text in (one for one in _parts(at, message) if one[0] in self._plan.shortened):
             tokens = self._count(text) + message.media_tokens * (number == TEXT)
-            stub, names = f"[Folded: ref {item.ref}, {tokens} tokens.{_naming(names)}]", []
+            media = NO_MEDIA * bool(message.media_tokens and number == TEXT)
+            stub, names = f"[Folded: ref {item.ref}, {tokens} tokens.{media}{_naming(names)}]", []
             if number == TEXT:
                 message = message.saying(stub)
             else:  # arguments stay a JSON object, which some providers insist on

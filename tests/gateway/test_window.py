@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.gateway.test_completions import LOOKUP, SYSTEM, tool_round, user
 from tests.model_server import text_of
-from tests.proxy.test_completions import LOOKUP, SYSTEM, tool_round, user
 from tests.scripts import assert_paired, calling, edited, in_order
 from tests.service import ok
 

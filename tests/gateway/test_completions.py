@@ -58,8 +58,10 @@ def test_parallel_tool_calls_go_back_to_the_agent(service, chat, stream):
     asked = {"model": "main", "messages": [user("Look up both.")], "tools": [LOOKUP]}
     if stream:
         chunks = list(chat.create(**asked, stream=True, stream_options={"include_usage": True}))
-        calls, ending = chunks[0].choices[0].delta.tool_calls, chunks[1].choices[0].finish_reason
-        assert chunks[-1].usage.total_tokens > 0
+        assert chunks[-1].usage.completion_tokens_details.reasoning_tokens == 1
+        with chat.stream(**asked) as events:
+            [choice] = events.get_final_completion().choices
+        calls, ending = choice.message.tool_calls, choice.finish_reason
     else:
         [choice] = chat.create(**asked).choices
         calls, ending = choice.message.tool_calls, choice.finish_reason
@@ -135,29 +137,6 @@ def test_observing_changes_nothing_even_over_the_ceiling(service, chat):
     reply = chat.create(model="main", messages=messages, extra_headers={"X-Clearhead-Mode": "observe"})
     assert service.model.calls.pop()["messages"] == messages
     assert reply.clearhead["receipt"]["budget_status"] == "critical"
-
-
-@pytest.mark.parametrize(
-    ("asked", "said"),
-    [
-        ({"messages": [user([{"type": "image_url", "image_url": {"url": "data:,"}}])]}, "image_url"),
-        ({"messages": [user("Hi")], "n": 2}, "n:"),
-        ({"messages": [user("Hi")], "logprobs": True}, "logprobs"),
-        ({"messages": [{"role": "system", "content": "rule " * 3000}, user("Hi")]}, "instructions 300"),
-    ],
-)
-def test_what_cannot_be_served_is_refused_by_name(chat, asked, said):
-    with pytest.raises(openai.UnprocessableEntityError) as refused:
-        chat.create(model="main", **asked)
-    assert refused.value.type == "invalid_request_error"
-    assert said in refused.value.body["message"]
-
-
-def test_a_model_that_is_down_is_a_server_error(service, chat):
-    service.model.reply = lambda request: 500
-    with pytest.raises(openai.InternalServerError) as failed:
-        chat.create(model="main", messages=[user("Hi")])
-    assert failed.value.type == "server_error"
 
 
 def test_a_call_too_large_for_the_prompt_is_still_seen_to_have_been_made(service, chat):

@@ -1,0 +1,148 @@
+"""One request, from its conversation to its commit. Nothing is written before the reply is whole."""
+
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from itertools import count
+
+from shared import telemetry
+from shared.gateway.errors import as_clients_expect, error_body, unsupported
+from shared.gateway.history import Resent
+from shared.gateway.protocol import Dialect, Json, Relay, total
+from shared.gateway.provider import Provider
+from shared.gateway.transport import Transport, client_left
+from shared.profiles.loader import NamedProfile
+from shared.prompt.material import Compiled
+from shared.runtime import Runtime
+from shared.sessions.claims import claimed
+from shared.sessions.document import Address, Attempt
+from shared.sessions.engine import Engine
+from shared.sessions.ledger import blank_document
+from shared.turns.committing import commit, judged
+from shared.turns.escalation import escalate
+from shared.turns.measuring import measure
+from shared.turns.preview import draft_turn, prepare
+from shared.turns.steps import compile_step, correction_round, judge_reply
+from shared.turns.tool_calls import ToolStep
+from shared.turns.turn import Turn
+from shared.types.problem import Problem, unexpected
+from shared.types.turn import TurnResult
+from shared.window.reading import READ
+
+
+@dataclass(frozen=True)
+class Exchange:
+    runtime: Runtime
+    engine: Engine
+    tenant: str
+    session: Address | None
+    named: NamedProfile
+    observes: bool
+    dialect: Dialect
+    transport: Transport
+    keep: Callable[[Attempt, Json], None]
+    """Given the reply, once that is committed."""
+
+    def whole(self) -> Json:
+        try:
+            next(self._played(None))
+        except StopIteration as ended:
+            return dict(ended.value)
+        except Problem as problem:
+            raise as_clients_expect(problem) from None
+        raise AssertionError("only a relay yields")
+
+    def stream(self) -> Generator[bytes]:
+        """Its first chunk is made before this returns, so that a failure up to then has an HTTP status."""
+        chunks = self._chunks()
+        next(chunks)
+        return chunks
+
+    def _chunks(self) -> Generator[bytes]:
+        relay, started = self.dialect.relay(), False
+        try:
+            with closing(self._relayed(relay)) as chunks:
+                for chunk in chunks:
+                    if not started:
+                        started = True
+                        yield b""
+                    yield chunk
+        except Exception as error:
+            problem = as_clients_expect(error) if isinstance(error, Problem) else unexpected("the gateway", error)
+            if not started:
+                raise problem from None
+            yield relay.failure(error_body(problem))
+
+    def _relayed(self, relay: Relay) -> Generator[bytes]:
+        if self._buffers:
+            final = self.whole()
+            yield from relay.step(self.dialect.events(final), None)
+        else:
+            final = yield from self._played(relay)
+        yield relay.ending(final)
+
+    @property
+    def _buffers(self) -> bool:
+        return self.named.profile.grounding.policy != "flag" and not self.observes
+
+    def _played(self, relay: Relay | None) -> Generator[bytes, None, Json]:
+        if self._buffers and self.dialect.asked.choices > 1:
+            raise unsupported(
+                "This profile checks an answer before it is sent, and can check only one.", "Set `n` to 1."
+            )
+        runtime, wholes = self.runtime, list[Json]()
+        with ExitStack() as held:
+            if self.session:
+                attempt = held.enter_context(claimed(runtime.ledger, self.engine, runtime.settings, self.session))
+            turn = draft_turn(runtime, attempt if self.session else blank_document(Address(self.tenant, "")))
+            resent = Resent(turn, self.named, self.dialect.asked, observes=self.observes)
+            prepare(turn, resent.in_session() if self.session else resent.alone())
+            for number in count():
+                turn = turn.at_step(number)
+                compiled = turn.save(f"prompt-{number}", compile_step(turn, number))
+                wholes.append((yield from self._call(turn, compiled, relay)))
+                reply, hidden = self.dialect.reply(wholes[-1]), _hidden(compiled)
+                if not reply.tool_calls or any(call.name != hidden for call in reply.tool_calls):
+                    shown = self.dialect.without_calls(wholes[-1], hidden)
+                    shown = relay.received(shown) if relay and number else shown
+                    reply = self.dialect.reply(shown)
+                step = turn.save(f"step-{number}", judge_reply(turn, reply))
+                if step.then == "commit":
+                    break
+                turn.save(f"round-{number}", ToolStep(turn).run() if step.then == "tools" else correction_round(step))
+            if self.transport.cancelled:
+                raise client_left()
+            result = self._committed(turn, resent)
+        shown = shown if result.answer == reply.text else self.dialect.withheld(shown, result.answer)
+        own = result.model_dump(mode="json", include={"turn", "status", "grounding", "receipt"})
+        final = self.dialect.outgoing(shown | {"usage": total(one.get("usage") for one in wholes), "clearhead": own})
+        self.keep(turn.attempt, final)
+        return final
+
+    def _call(self, turn: Turn, compiled: Compiled, relay: Relay | None) -> Generator[bytes, None, Json]:
+        model, dialect = turn.model, self.dialect
+        provider = Provider(model, self.transport, chat_only=self.runtime.settings.model_api == "chat")
+        body, fill = dialect.request(compiled.prompt), model.budget.fill(compiled.tokens)
+        with telemetry.model_span(model.model.name, fill, model.budget.ceiling_tokens, compiled.status) as answered:
+            if relay:
+                whole = yield from relay.step(provider.stream(dialect.path, body), _hidden(compiled))
+            else:
+                whole = provider.whole(dialect.path, body)
+            answered(dialect.reply(whole))
+        return whole
+
+    def _committed(self, turn: Turn, resent: Resent) -> TurnResult:
+        if not self.session:
+            telemetry.turn_committed(result := judged(turn)[0].result)
+            return result
+        resent.vault.keep()
+        result = commit(turn, resent.carried_into)
+        measure(turn)
+        if result.receipt.health.step == "escalate" and result.receipt.health.applied:
+            with suppress(Problem):  # it is logged, and the turn stands
+                escalate(turn)
+        return result
+
+
+def _hidden(compiled: Compiled) -> str | None:
+    return READ.name if READ in compiled.prompt.tools else None
