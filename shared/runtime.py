@@ -108,6 +108,11 @@ class Runtime:
             if unknown := {name for rule in named.profile.rules for name in rule.tools} - tools.keys():
                 cause = f"A rule of the profile {named.name} governs {min(unknown)!r}, which is not one of its tools."
                 raise Problem(500, "bad_profile", cause, f"Name one of: {', '.join(tools) or '(it has none)'}.")
+            for name in named.profile.grounding.arguments.keys() & tools.keys():
+                known = (tools[name].definition.parameters or {}).get("properties", {})
+                if unknown := {path.partition(".")[0] for path in named.profile.grounding.arguments[name]} - {*known}:
+                    cause = f"`grounding.arguments` names {min(unknown)!r}, which is not a parameter of {name}."
+                    raise Problem(500, "bad_profile", cause, f"Name one of: {', '.join(known) or '(it has none)'}.")
             return tools
 
         return self.once(("tools", named.name), load)

@@ -14,6 +14,8 @@ def show_turn(result: TurnResult) -> None:
         say(f"Traced: {', '.join(traced[:_LISTED_VALUES])}{more}", "dim")
     for untraced in grounding.unverified:
         say(f"Not traced: {untraced.value} ({untraced.reason.rstrip('.')})", "yellow")
+    if count := len(grounding.unchecked):
+        say(f"Not checked: {count} sentence{'s' * (count > 1)} with nothing to trace.", "dim")
     for conflict in receipt.conflicts:
         say(f"Sources disagree: {' against '.join(conflict.values)} ({', '.join(conflict.refs)})", "yellow")
     if receipt.budget_status == "critical":

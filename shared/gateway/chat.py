@@ -52,8 +52,9 @@ class Chat:
         calls = [call for call in message.get("tool_calls") or () if _call(call).name != hidden]
         return _with_choice(whole, message=message | {"tool_calls": calls}) if calls else whole
 
-    def withheld(self, whole: Json, text: str) -> Json:
+    def withheld(self, whole: Json, text: str, *, drops_calls: bool) -> Json:
         message = whole["choices"][0]["message"]
+        message = {key: value for key, value in message.items() if key != "tool_calls" or not drops_calls}
         ending = "tool_calls" if message.get("tool_calls") else "content_filter"
         return _with_choice(whole, message=message | {"content": text or None}, finish_reason=ending, logprobs=None)
 

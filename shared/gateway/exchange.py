@@ -18,7 +18,7 @@ from shared.sessions.claims import claimed
 from shared.sessions.document import Address, Attempt
 from shared.sessions.engine import Engine
 from shared.sessions.ledger import blank_document
-from shared.turns.committing import commit, judged
+from shared.turns.committing import commit, judged, withholds_calls
 from shared.turns.escalation import escalate
 from shared.turns.measuring import measure
 from shared.turns.preview import draft_turn, prepare
@@ -113,7 +113,8 @@ class Exchange:
             if self.transport.cancelled:
                 raise client_left()
             result = self._committed(turn, resent)
-        shown = shown if result.answer == reply.text else self.dialect.withheld(shown, result.answer)
+        if (drops_calls := withholds_calls(turn, result.grounding)) or result.answer != reply.text:
+            shown = self.dialect.withheld(shown, result.answer, drops_calls=drops_calls)
         own = result.model_dump(mode="json", include={"turn", "status", "grounding", "receipt"})
         final = self.dialect.outgoing(shown | {"usage": total(one.get("usage") for one in wholes), "clearhead": own})
         self.keep(turn.attempt, final)

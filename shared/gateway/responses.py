@@ -72,8 +72,9 @@ class Responses:
         kept = [item for item in whole["output"] if not (hidden and is_call(item) and item.get("name") == hidden)]
         return whole | {"output": kept}
 
-    def withheld(self, whole: Json, text: str) -> Json:
-        output = whole["output"]
+    def withheld(self, whole: Json, text: str, *, drops_calls: bool) -> Json:
+        said = {"type": "message", "id": f"msg_{self.id}", "role": "assistant", "status": "incomplete"}
+        output = [said] if drops_calls else whole["output"]  # reasoning is refused without the call that it led to
         if any(map(is_call, output)):
             return whole | {"output": [next(with_text([one], "")) if is_text(one) else one for one in output]}
         stopped = {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}

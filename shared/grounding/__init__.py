@@ -1,1 +1,1 @@
-"""Traces each value in an answer to a source."""
+"""Traces the values in an answer or a tool call to a source."""

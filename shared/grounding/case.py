@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from shared.grounding import wording
-from shared.grounding.matching import same_number
+from shared.grounding.matching import find_matches
 from shared.grounding.sources import Held, Sources
 from shared.grounding.statements import Statement, Text, Words
 from shared.text.mentions import Mention
@@ -15,7 +15,6 @@ class Case:
         self.answer = answer
         self.question = question
         self._read_sources = read_sources
-        self._given: dict[Held, bool] = {}
 
     @cached_property
     def sources(self) -> Sources:
@@ -53,15 +52,8 @@ class Case:
 
     def gives(self, held: Held) -> bool:
         """Whether the answer states this value anywhere. If it gives what was asked for, the rest is background."""
-        if held not in self._given:
-            self._given[held] = any(_states(claim, held) for claim in self.answer.statements)
-        return self._given[held]
+        return held in self._given
 
-
-def _states(claim: Statement, held: Held) -> bool:
-    said, stored = claim.mention, held.mention
-    if said.kind != stored.kind:
-        return False
-    if said.kind == "date":
-        return any(period.holds(stored.periods[0].first) for period in said.periods)
-    return same_number(claim, held) if said.kind == "number" else said.key == stored.key
+    @cached_property
+    def _given(self) -> set[Held]:
+        return {held for claim in self.answer.statements for held in find_matches(claim, self.sources)}

@@ -1,8 +1,10 @@
-"""Traces each number, date and identifier in an answer to a source, or says why it could not."""
+"""Traces each number, date, identifier and name in an answer to a source, or says why it could not."""
 
 import re
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import chain, pairwise
 
 from shared.grounding import wording
 from shared.grounding.case import Case
@@ -10,11 +12,15 @@ from shared.grounding.echoes import contradicted_echo
 from shared.grounding.labels import wrong_label
 from shared.grounding.layout import count_items
 from shared.grounding.matching import falls_on, find_lookalike, find_matches
+from shared.grounding.names import unknown_names
 from shared.grounding.omissions import find_omissions
-from shared.grounding.series import find_difference, wrong_date, wrong_sense, wrong_statistic
+from shared.grounding.series import wrong_date, wrong_sense, wrong_statistic
 from shared.grounding.sources import MESSAGE, Held, Sources
 from shared.grounding.statements import Statement, Text
 from shared.grounding.trends import check_trends
+from shared.grounding.verbatim import Verbatim
+from shared.text.sentences import sentence_starts
+from shared.text.terms import terms
 from shared.text.units import agree
 from shared.types.evidence import Line
 from shared.types.grounding import Grounding, Traced, Untraced
@@ -29,21 +35,25 @@ def check_answer(
     question: str,
     sources: Sequence[Line],
     *,
+    history: Verbatim | None = None,
+    names: bool = False,
     synonyms: Iterable[Sequence[str]] = (),
+    generic_words: Sequence[str] = (),
     today: date | None = None,
 ) -> Grounding:
     """`sources` are the lines that the prompt held. `synonyms` are groups of phrases that name the same thing.
 
-    With `today`, a question about "yesterday" or "last month" is held to that date.
+    A value that stands anywhere in `history` is traced to it. With `today`, a question about "yesterday" or "last month"
+    is held to that date.
     """
-    question = question[-MAX_CHARACTERS:]
+    question, generic = question[-MAX_CHARACTERS:], tuple(terms(" ".join(generic_words)))
     lines = [*(line for line in sources if line.ref != MESSAGE), Line(text=question, ref=MESSAGE)]
     case = Case(
-        Text(_without_citations(answer[:MAX_CHARACTERS], lines)),
-        Text(question, today),
+        Text(_without_citations(answer[:MAX_CHARACTERS], lines), generic=generic),
+        Text(question, today, generic=generic),
         lambda: Sources(lines, synonyms, today),
     )
-    claims = case.answer.statements[:MAX_VALUES]
+    claims, written = case.answer.statements[:MAX_VALUES], Verbatim(lines)
     _date_lone_number(case)
 
     # Numbers go first, since a date that came with its own value needs no other check.
@@ -51,31 +61,46 @@ def check_answer(
     for claim in sorted(claims, key=lambda claim: claim.mention.kind != "number"):
         if claim not in outcomes and not _is_name(claim, case):
             outcome = _trace(claim, case)
+            if isinstance(outcome, str) or outcome.ref == MESSAGE:
+                # The same characters may be read as one kind of value here, and as none in a source.
+                is_unread = claim.mention.kind != "number" and not find_matches(claim, case.sources)
+                ref = (history and history.value(claim)) or (is_unread and written.spelling(claim.mention.text))
+                outcome = Held(claim.mention, ref) if ref else outcome
             if isinstance(outcome, Held) or not _is_tally(claim, case):
                 outcomes[claim] = outcome
                 outcomes |= _dates_borne_out(claim, outcome, case)
 
-    verdicts: list[Traced | Untraced] = [
-        Traced(value=claim.mention.text, ref=outcome.ref)
-        if isinstance(outcome := outcomes[claim], Held)
-        else Untraced(value=claim.mention.text, reason=outcome)
-        for claim in claims
-        if claim in outcomes
+    verdicts: list[tuple[int, Traced | Untraced]] = [
+        (claim.mention.start, _verdict(claim.mention.text, outcomes[claim])) for claim in claims if claim in outcomes
     ]
     verdicts += check_trends(case, {claim: held for claim, held in outcomes.items() if isinstance(held, Held)})
-    if len(answer) > MAX_CHARACTERS or len(case.answer.statements) > MAX_VALUES:
-        start = (
-            case.answer.statements[MAX_VALUES].mention.start if case.answer.statements[MAX_VALUES:] else MAX_CHARACTERS
-        )
-        verdicts.append(
-            Untraced(value=answer[start : start + 40], reason="The answer is too long to check from here on.")
-        )
-    unique = dict.fromkeys(verdicts)
-    return Grounding(
-        verified=tuple(verdict for verdict in unique if isinstance(verdict, Traced)),
-        unverified=tuple(verdict for verdict in unique if isinstance(verdict, Untraced)),
-        omitted=find_omissions(case.answer, question, lines),
-    )
+    if names:
+        known = (text for text, _ in chain(written, history or ()))
+        unknown = unknown_names(case.answer, chain(known, _other_names(case, synonyms)))
+        verdicts += [(at, Untraced(value=name, reason="No source has this name.")) for at, name in unknown]
+    if (over := case.answer.statements[MAX_VALUES:]) or len(answer) > MAX_CHARACTERS:
+        at = over[0].mention.start if over else MAX_CHARACTERS
+        verdicts.append((at, _verdict(answer[at : at + 40], "The answer is too long to check from here on.")))
+    unchecked = _unchecked(answer[:MAX_CHARACTERS], [at for at, _ in verdicts])
+    found = Grounding(omitted=find_omissions(case.answer.text, lines), unchecked=unchecked)
+    return found.plus(*(verdict for _, verdict in verdicts))
+
+
+def _verdict(value: str, outcome: Held | str) -> Traced | Untraced:
+    return Traced(value=value, ref=outcome.ref) if isinstance(outcome, Held) else Untraced(value=value, reason=outcome)
+
+
+def _other_names(case: Case, synonyms: Iterable[Sequence[str]]) -> Iterator[str]:
+    """The synonyms of what the sources name, and the weekdays and months of their dates."""
+    yield from (" ".join(group) for group in synonyms if any(one.casefold() in case.sources.text for one in group))
+    yield " ".join({f"{held.mention.periods[0].first:%A %B}" for held in case.sources.by_kind["date"]})
+
+
+def _unchecked(answer: str, places: Sequence[int]) -> tuple[str, ...]:
+    starts = [0, *sentence_starts(answer, 0, len(answer)), len(answer)]
+    checked = {bisect_right(starts, at) for at in places}
+    left = (answer[start:end].strip() for n, (start, end) in enumerate(pairwise(starts), 1) if n not in checked)
+    return tuple(dict.fromkeys(sentence for sentence in left if any(map(str.isalpha, sentence))))
 
 
 def _without_citations(answer: str, lines: Sequence[Line]) -> str:
@@ -96,8 +121,7 @@ def _trace(claim: Statement, case: Case) -> Held | str:
         if not (reason := _objection(claim, held, case)):
             return held
         reasons.append(reason)
-    other = find_difference(claim, case) or (None if reasons else find_lookalike(claim, case.sources))
-    return other or (reasons[0] if reasons else _absence(claim, case))
+    return reasons[0] if reasons else find_lookalike(claim, case.sources) or _absence(claim, case)
 
 
 def _objection(claim: Statement, held: Held, case: Case) -> str | None:
@@ -169,9 +193,8 @@ def _is_tally(claim: Statement, case: Case) -> bool:
     if not is_listed and not (mention.in_words and mention.number <= 10):
         return False
     named = case.terms(claim.name) | {mention.noun}
-    return not any(
-        (held.statistic == "count" and held.terms & named and not is_listed)
-        or (held.mention.noun == mention.noun and not is_listed)
-        or (held.statistic == "count" and held.terms <= named | case.asked_terms)
-        for held in case.sources.by_kind["number"]
-    )
+    is_article = mention.in_words and mention.number == 1 and "count" not in case.asked_statistics.values()
+    counts = [held.terms for held in case.sources.by_kind["number"] if held.statistic == "count" and not is_article]
+    if any(label <= named | case.asked_terms or (label & named and not is_listed) for label in counts):
+        return False
+    return is_listed or all(held.mention.noun != mention.noun for held in case.sources.by_kind["number"])

@@ -23,12 +23,12 @@ _POSSESSIVE = re.compile(r"\w+['’]s\b")
 
 def wrong_label(claim: Statement, held: Held, case: Case) -> str | None:
     levels = case.levels(claim)
+    if claim.name and claim.mention.noun in held.terms:  # it is named twice over, so words further off are comment
+        levels = levels[:1]
     named = frozenset().union(*levels)
     for rival in _rivals(claim, held, named, case):
         if _prefers(levels, rival, held):
             return _belongs(held, rival)
-    if held.reading and claim.mention.kind == "number" and (other := _unshown_label(claim, held, case)):
-        return f"The sources give this value for {_title(held)}, not for {other}."
     if held.reading or held.in_cell or _is_measure(held):
         for rival in _rivals(claim, held, case.asked_terms, case):
             says_which = named & (held.scope - rival.scope)
@@ -39,13 +39,6 @@ def wrong_label(claim: Statement, held: Held, case: Case) -> str | None:
         ):
             return f"The sources give this value for {_title(held)}."
     return None
-
-
-def _unshown_label(claim: Statement, held: Held, case: Case) -> str | None:
-    """One value alone in the prompt has no rival there, though the table has others."""
-    said = frozenset(stems(naming_words(claim.before)))
-    named = (name for name, terms in case.sources.other_labels.items() if terms <= said and terms - held.scope)
-    return None if held.terms <= said else next(named, None)
 
 
 def _belongs(held: Held, rival: Held) -> str:
@@ -79,6 +72,8 @@ def _could_replace(claim: Statement, held: Held, rival: Held, terms: frozenset[s
         return bool(held.reading and rival.reading) and other.key != said.key and _shape(other.key) == _shape(said.key)
     if same_number(claim, rival) or not agree(said.unit, other.unit):
         return False
+    if said.noun == stored.noun != other.noun and said.noun and said.end == said.start + len(said.text):
+        return False  # it counts what the source says that it counts
     if rival.reading:
         if claim.dates and rival.periods and not falls_on(rival.periods, claim.dates):
             return False

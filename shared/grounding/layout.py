@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shared.text.sentences import sentence_starts
+
 type Span = tuple[int, int]
 
 
@@ -22,8 +24,6 @@ _LINE = re.compile(r"^[^\S\n]*+\S.*", re.MULTILINE)
 _ITEM = re.compile(r"[ \t]*(?:[-*•+]|\d\d?[.)])[ \t]")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?\s*$")
 _TABLE_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-_SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\bapprox)(?<!\b[A-Z])(?<!\b[DM]r)[.!?][*\"”)]*\s+(?=[^a-z])|\},\s*(?=[{\"])")
-_BRACKET = re.compile(r'(?:"([^"\n]{1,60})":\s?)?[{[]|[]}]')
 _MAX_DEPTH = 4
 _MAX_COLUMNS = 40
 
@@ -49,11 +49,9 @@ def find_passages(text: str, masked: str) -> Iterator[Passage]:
         while parents and parents[-1][0] >= depth:
             parents.pop()
         start, headings = line.start(), _nearest_first(parents)
-        for stop in _SENTENCE_END.finditer(masked, *line.span()):
-            if is_item and stop.start() - line.start() <= len(line[0]) - len(line[0].lstrip()) + 2:
-                continue
-            yield Passage((start, stop.start() + 1), headings)
-            start = stop.end()
+        for stop in sentence_starts(masked, *line.span()):
+            yield Passage((start, start + len(text[start:stop].rstrip())), headings)
+            start = stop
         if start < line.end():
             yield Passage((start, line.end()), headings)
         parents.append((depth, (min(start, line.end()) if depth == 1 else line.start(), line.end())))
@@ -61,18 +59,6 @@ def find_passages(text: str, masked: str) -> Iterator[Passage]:
 
 def _nearest_first(parents: list[tuple[int, Span]]) -> tuple[Span, ...]:
     return tuple(span for _, span in reversed(parents[-_MAX_DEPTH:]))
-
-
-def find_parent_keys(text: str) -> list[tuple[int, str]]:
-    """Where JSON in the text enters or leaves an object, and the key of the one that it is then in."""
-    stack, found = [""], [(0, "")]
-    for match in _BRACKET.finditer(text):
-        if match[0] not in "}]":
-            stack.append(match[1] or stack[-1])
-        elif len(stack) > 1:
-            stack.pop()
-        found.append((match.end(), stack[-1]))
-    return found
 
 
 def count_items(text: str) -> set[int]:

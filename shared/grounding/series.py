@@ -3,18 +3,15 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from itertools import combinations
 
 from shared.grounding import wording
 from shared.grounding.case import Case
-from shared.grounding.matching import direction, falls_on, rounds_to, same_number
+from shared.grounding.matching import direction, falls_on, same_number
 from shared.grounding.sources import Held
 from shared.grounding.statements import Statement
 from shared.text.mentions import Mention
-from shared.text.units import agree
 
 _TITLES = {"mean": "average", "sum": "total", "count": "count", "median": "median"}
-_MAX_POINTS = 40
 _OVER = re.compile(r"[>≥]|&gt;|\b(?:over|above|more|greater|higher|exceed\w*|least)\b", re.IGNORECASE)
 _UNDER = re.compile(r"[<≤]|&lt;|\b(?:under|below|less|lower|fewer|at most)\b", re.IGNORECASE)
 _BOUNDS = {">": _OVER, "≥": _OVER, "<": _UNDER, "≤": _UNDER}
@@ -177,26 +174,3 @@ def _is_same(claim: Statement, held: Held) -> bool:
     return (
         same_number(claim, held) if held.mention.kind == "number" else falls_on(held.mention.periods, (claim.mention,))
     )
-
-
-def find_difference(claim: Statement, case: Case) -> Held | None:
-    """The later of two readings in one series, if the claim is the difference between them."""
-    way = direction(claim)
-    is_level = re.search(r"\b(?:to|from|at)[ *]*$", claim.before[-12:])
-    if claim.mention.kind != "number" or is_level or not (way or wording.DIFFERENCE.search(claim.clause)):
-        return None
-    way = -1 if claim.mention.number < 0 else way
-    is_comparison = re.search(r"\b(?:higher|lower|more|less|above|below)\b", claim.after)
-    named = case.asked_terms.union(*case.levels(claim))
-    all_series = [series for (kind, _), series in case.sources.series.items() if kind == "number"]
-    for series in [series for series in all_series if series[0].terms & named] or all_series:
-        points = [held for held in series if _is_point(held) and agree(claim.mention.unit, held.mention.unit)]
-        points = [held for held in points if held.mention.unit or not _is_percentage(claim, case)]
-        points = sorted(points[:_MAX_POINTS], key=lambda held: _when(held) or 0)
-        for earlier, later in combinations(points, 2):
-            change = later.mention.number - earlier.mention.number
-            if way * change < 0 and _when(earlier) != _when(later) and not is_comparison:
-                continue
-            if change and rounds_to(claim, abs(change).copy_sign(claim.mention.number)):
-                return later
-    return None

@@ -19,6 +19,7 @@ from shared.types.evidence import Line, Reading
 
 MESSAGE = "message"
 _READS_ALIKE = re.compile(r"\d,\d{3}(?!\d)")
+_NAME_CHARS = 160  # a longer cell is prose, and does not name its row
 _DIGIT = re.compile(r"\d")
 
 
@@ -28,11 +29,11 @@ class Held:
 
     mention: Mention
     ref: str
-    line: int
-    name: Words
-    terms: frozenset[str]
+    line: int = -1
+    name: Words = ()
+    terms: frozenset[str] = frozenset()
     """The stems of the name."""
-    scope: frozenset[str]
+    scope: frozenset[str] = frozenset()
     """`terms`, and the stems around the value that are not the name of another."""
     periods: tuple[Period, ...] = ()
     reading: Reading | None = None
@@ -53,8 +54,6 @@ class Sources:
         self.trends = [
             (line.ref, reading) for line in lines for reading in line.readings if reading.statistic == "trend"
         ]
-        self.other_labels = {name: frozenset(stems(naming_words(name))) for line in lines for name in line.unlike}
-        self._dates: dict[str, list[Mention]] = {}
         for index, line in enumerate(lines):
             if line.readings:
                 self.held += self._read_row(line, index)
@@ -78,19 +77,21 @@ class Sources:
             [*(line.plain for line in lines), *{reading.label for line in lines for reading in line.readings}]
         ).casefold()
 
+    @classmethod
+    def unlabelled(cls, text: str) -> "Sources":
+        """The values alone, which costs a fraction of reading what each is said of."""
+        found = cls((), (), None)
+        for mention in find_mentions(text, numbering=False):
+            found.held.append(Held(mention, ""))
+            found.by_kind[mention.kind].append(found.held[-1])
+        return found
+
     def series_of(self, held: Held) -> list[Held]:
         """All the readings with the same label and unit."""
         if not held.reading:
             return []
         same_label = self.series[held.mention.kind, held.reading.label]
         return [other for other in same_label if other.mention.unit == held.mention.unit or other.statistic == "count"]
-
-    def _date(self, written: str | None) -> list[Mention]:
-        if written and written not in self._dates:
-            self._dates[written] = [
-                Mention("date", day.text, day.start, day.end, periods=day.periods) for day in find_dates(written)
-            ]
-        return self._dates[written] if written else []
 
     def _read_row(self, line: Line, index: int) -> Iterator[Held]:
         values = [
@@ -104,7 +105,9 @@ class Sources:
         cells = frozenset(
             term
             for reading, whole in values
-            if not _is(whole, "date") and (not _is(whole, "number") or reading.value.isdigit())
+            if len(reading.value) <= _NAME_CHARS
+            and not _is(whole, "date")
+            and (not _is(whole, "number") or reading.value.isdigit())
             for term in stems(naming_words(reading.value))
             if not term.isdigit() or len(term) > 3
         )
@@ -114,7 +117,7 @@ class Sources:
             name = labels[reading.label]
             terms = frozenset(stems(name))
             scope = terms | purpose | (cells - numbered if _is(whole, "number") else cells)
-            dates = self._date(reading.date)
+            dates = _dates_in(reading.date or "")
             periods = tuple(period for day in dates for period in day.periods)
             periods += row_dates if periods and not reading.statistic else ()
             found += [Held(day, line.ref, index, name, terms, scope, reading=reading) for day in dates]
@@ -141,6 +144,11 @@ class Sources:
             yield from (
                 replace(held, in_cell=True) for held in _read_prose(Text(label, numbering=False), line.ref, index)
             )
+
+
+@memo(100_000)
+def _dates_in(text: str) -> list[Mention]:
+    return [Mention("date", day.text, day.start, day.end, periods=day.periods) for day in find_dates(text)]
 
 
 def _is(mention: Mention | None, kind: str) -> bool:

@@ -1,14 +1,13 @@
 """Reads what a text says of each of its values: what it belongs to, its date, and which statistic it is."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import batched, pairwise
-from operator import itemgetter
 
 from shared.grounding import wording
-from shared.grounding.layout import Passage, Span, find_parent_keys, find_passages
+from shared.grounding.layout import Passage, Span, find_passages
 from shared.grounding.wording import naming_words, statistics_named
 from shared.text.mentions import Mention, find_mentions
 from shared.text.units import Unit, unit_named
@@ -53,7 +52,7 @@ class _Clause:
 _BREAK = re.compile(r"[,;]|\s[/—–]\s(?!\0)|\b(?:and|but|while|whereas|versus|vs|compared|from|than|plus)\b", re.I)
 # These part two values, but join a value to its name: "metformin (500 mg)", "rose to 7.2".
 _SOFT_BREAK = re.compile(r"[()]|\b(?:with|to|or|then|after|over|across)\b", re.IGNORECASE)
-_OF = re.compile(r"[ *]*(?:dose )?(?:of|for) ", re.IGNORECASE)
+_OF = re.compile(r"[ *]*(?:[a-z]+ (?=of))?(?:of|for) ", re.IGNORECASE)
 _REACH = 240  # characters; words further from a value than this say nothing of it
 _MAX_CLAUSES = 40
 
@@ -61,14 +60,13 @@ _MAX_CLAUSES = 40
 class Text:
     """A text with its values found and read."""
 
-    def __init__(self, text: str, today: date | None = None, *, numbering: bool = True) -> None:
-        self.text = text
+    def __init__(self, text: str, today: date | None = None, *, numbering: bool = True, generic: Words = ()) -> None:
+        self.text, self._generic = text, generic
         self.mentions = find_mentions(text, today, numbering=numbering)
         self._starts = [mention.start for mention in self.mentions]
         self.masked = _blot(text, self.mentions)
         # An identifier is a value, but also names other values.
         self._wordy = _blot(text, [mention for mention in self.mentions if mention.kind != "identifier"])
-        self._parent_keys = find_parent_keys(text)
         self.passages = list(find_passages(text, self.masked))
         self.statements: list[Statement] = []
         for previous, passage in zip([None, *self.passages], self.passages, strict=False):
@@ -81,7 +79,7 @@ class Text:
         return self.mentions[bisect_left(self._starts, span[0]) : bisect_left(self._starts, span[1])]
 
     def words(self, start: int, end: int) -> Words:
-        return naming_words(self._wordy[max(start, end - _REACH) : end])
+        return naming_words(self._wordy[max(start, end - _REACH) : end], self._generic)
 
     def dates(self, span: Span) -> tuple[Mention, ...]:
         """The dates on which something in the span may be said to have happened."""
@@ -127,11 +125,10 @@ class Text:
                 name += cell_words
                 # In "Metformin 500 mg. Lisinopril 10 mg." the first sentence is a sibling, and names only its own dose.
                 wider = [words for words, units in headings if not name or mention.unit not in units]
-                _, key = self._parent_keys[bisect_right(self._parent_keys, mention.start, key=itemgetter(0)) - 1]
                 statement = Statement(
                     mention,
                     name or lead or inherited,
-                    (trailing, lead, topic, naming_words(key), *wider),
+                    (trailing, lead, topic, *wider),
                     self.masked[start : mention.start],
                     self.masked[mention.end : end],
                     passage.span,

@@ -30,10 +30,10 @@ _PART_OF_SERIES = re.compile(
 _MANNER = re.compile(
     r"\b(?:\w+ly|trend\w*|remain\w*|stay\w*|slight|steady|gradual|clear|general|rather|years?)\b", re.I
 )
-_YES_OR_NO = re.compile(r"\W*(yes|no)(?:[,.!*]|$)", re.IGNORECASE)
 
 
-def check_trends(case: Case, traced: dict[Statement, Held]) -> Iterator[Traced | Untraced]:
+def check_trends(case: Case, traced: dict[Statement, Held]) -> Iterator[tuple[int, Traced | Untraced]]:
+    """Each verdict with its place in the answer."""
     points: dict[Span, list[Held]] = {}
     for claim, held in traced.items():
         if held.reading and held.periods and held.mention.kind == "number":
@@ -62,10 +62,11 @@ def check_trends(case: Case, traced: dict[Statement, Held]) -> Iterator[Traced |
                 subject = subject if naming_words(_MANNER.sub(" ", subject)) else case.answer.text[match.end() : end]
                 if trends := _trends_of(subject, passage.headings, case):
                     start = match.start() - len(lead) + denial.start() if denial else match.start()
-                    yield _judge(case.answer.text[start : match.end()], way, bool(denial), trends)
+                    yield start, _judge(case.answer.text[start : match.end()], way, bool(denial), trends)
             elif len(matches) == 1 and not denial:
-                yield from _between_points(match[0], way, points.get(passage.span, []))
-    yield from _check_yes_or_no(case)
+                yield from (
+                    (match.start(), one) for one in _between_points(match[0], way, points.get(passage.span, []))
+                )
 
 
 def _trends_of(subject: str, headings: tuple[Span, ...], case: Case) -> list[tuple[str, Reading]]:
@@ -93,16 +94,3 @@ def _between_points(written: str, way: str, points: list[Held]) -> Iterator[Untr
     change = later.mention.number - earlier.mention.number
     if earlier.periods[0].first != later.periods[0].first and change and (change > 0) != (way == "rising"):
         yield Untraced(value=written, reason=f"The value went from {earlier.mention.text} to {later.mention.text}.")
-
-
-def _check_yes_or_no(case: Case) -> Iterator[Untraced]:
-    reply, question = _YES_OR_NO.match(case.answer.text), case.question.masked
-    asked = list(_DIRECTION.finditer(question))
-    if not reply or len(asked) != 1 or _PART_OF_SERIES.search(question) or wording.NEGATION.search(question):
-        return
-    is_dated = any(mention.kind != "identifier" for mention in case.question.mentions)
-    trends = _trends_of(case.question.text[: asked[0].start()][-200:], (), case)
-    if trends and not is_dated and not wording.SUPPOSITION.search(question):
-        verdict = _judge(reply[1], str(asked[0].lastgroup), reply[1].lower() == "no", trends)
-        if isinstance(verdict, Untraced):
-            yield verdict

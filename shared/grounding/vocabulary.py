@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from shared.grounding.statements import Words
-from shared.grounding.wording import SYNONYMS
 from shared.text.abbreviations import abbreviates
 from shared.text.terms import content_terms, stems
 
@@ -20,7 +19,7 @@ class Vocabulary:
             for index, word in enumerate(name):
                 self._runs[word[0]].add(name[index : index + _MAX_ABBREVIATED_WORDS])
                 self._words[word[0]].add(word)
-        self._synonyms = [[frozenset(content_terms(phrase)) for phrase in group] for group in (*SYNONYMS, *synonyms)]
+        self._synonyms = [[frozenset(content_terms(phrase)) for phrase in group] for group in synonyms]
         self._by_word: dict[str, frozenset[str]] = {}
         self._by_phrase: dict[Words, frozenset[str]] = {}
 

@@ -27,7 +27,6 @@ _RANKED = _any_of(r"(?:second|third|fourth|2nd|3rd|next|(?:before|after|to|than|
 RISING = r"ris(?:e[sn]?|ing)|rose|increas(?:e[sd]?|ing)|climb(?:s|ed|ing)?|gr(?:ew|own|owing)|upwards?|uptrend|gained"
 FALLING = r"f[ae]ll(?:s|en|ing)?|de(?:creas|clin)(?:e[sd]?|ing)|drop(?:s|ped|ping)?|downwards?|downtrend"
 MOVEMENT = _any_of(rf"(?P<up>{RISING}|up|higher|more|above|gain)|{FALLING}|down|lower|less|below|lost|loss|reduc\w+")
-DIFFERENCE = _any_of(r"differen\w+|differs?|changed?|gap|range|spread")
 # The value is set against another one, so the date or statistic of that one does not carry over.
 CONTRAST = _any_of(
     r"from|than|previous(?:ly)?|prior|earlier|before|preceding|compared|versus|vs|later|then|after|next|closest"
@@ -54,37 +53,29 @@ _FILLER = frozenset(
         words(
             """
             value result reading level measurement measure record figure number amount data entry row line field
-            report show list note document log observe observation test lab patient customer user answer question
-            according based available provided given source evidence file chart table information detail summary
+            report show list note document log observe observation answer question
+            according based available provided given source evidence file table information detail summary
             latest recent recently newest current currently last first earliest oldest initial highest lowest peak
             largest smallest biggest greatest average mean avg median sum count most least more less many much
             approximately approx around roughly nearly almost exactly only still now already yes no not none sure
             correct indeed actually previous previously prior earlier later before after next time date day today
             overall respectively versus vs compared up down over under above below between during since until per
             take get got come stand reach see find say tell give remind know like look appear seem include other
-            however new old same known single daily dose dosage prescribed diagnosed ago out what through within
+            however new old same known single daily ago out what through within
             """
         )
     )
 )
-# Everyday words for the same field.
-SYNONYMS = [
-    group.split()
-    for group in """
-    price cost fee fare charge pay payment spend bill; quantity qty; size length; duration long; address street
-    ; zip postcode postal; phone telephone; start begin onset; speed rate; height tall; max high; min low
-    """.split(";")  # noqa: SIM905
-]
 _LETTER = re.compile(r"\w")
 _IDLE_TOTAL = re.compile(r"\b(?:a total of|in total|total number)\b", re.IGNORECASE)
 
 
-def naming_words(text: str) -> tuple[str, ...]:
-    """The words of `text` that may say what a value belongs to."""
+def naming_words(text: str, generic: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """The words of `text` that may say what a value belongs to. `generic` are the stems of more that do not."""
     if not _LETTER.search(text):
         return ()
     found = [word for word in words(_IDLE_TOTAL.sub(" ", text)) if word not in STOP_WORDS]
-    return tuple(word for word, stem in zip(found, stems(found), strict=True) if stem not in _FILLER)
+    return tuple(w for w, stem in zip(found, stems(found), strict=True) if stem not in _FILLER and stem not in generic)
 
 
 def statistics_named(text: str) -> dict[str, str]:

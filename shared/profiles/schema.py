@@ -2,7 +2,7 @@
 
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
@@ -56,6 +56,15 @@ class EvidencePolicy(Input):
 class GroundingPolicy(Input):
     policy: Literal["flag", "retry", "withhold"] = "flag"
     withheld_answer: Text = "I could not check this answer against the records, so I am not giving it."
+    names: bool = True
+    judge: bool = False
+    generic_words: list[Text] = []
+    arguments: dict[Text, dict[Text, Literal["trace", "skip"]]] = {}
+    """By tool, then by the path of an argument."""
+
+    @property
+    def all_generic_words(self) -> list[str]:
+        return [*_of_answers()["generic_words"], *self.generic_words]
 
 
 class WatchedFact(Input):
@@ -141,7 +150,7 @@ class Profile(Input):
 
     @property
     def synonym_groups(self) -> list[list[str]]:
-        return [*_everyday_names(), *self.synonyms]
+        return [*_of_answers()["synonyms"], *_everyday_names(), *self.synonyms]
 
     @cached_property
     def all_synonyms(self) -> Synonyms:
@@ -152,3 +161,8 @@ class Profile(Input):
 def _everyday_names() -> list[list[str]]:
     groups: list[list[str]] = yaml.safe_load(Path(__file__).with_name("english.yaml").read_bytes())
     return groups
+
+
+@cache
+def _of_answers() -> dict[str, Any]:
+    return dict(yaml.safe_load(Path(__file__).with_name("answers.yaml").read_bytes()))

@@ -11,6 +11,7 @@ from shared.types.chat import Message
 from shared.types.evidence import Line
 
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*(?:evidence|earlier)\b)", re.IGNORECASE)
+_LISTED_FLAGS = 8
 PARTIAL = "This is only a part of the stored data. What is not shown may still be in it."
 READ_MORE = "Use query or read for the rest."
 CUT_NOTE = "[{} more not shown]"
@@ -22,7 +23,14 @@ def inert(text: str) -> str:
 
 
 def said(entry: Entry) -> str:
-    return f"{entry.speaker}: {'[…] ' if entry.part else ''}{entry.text.strip()}"
+    return f"{entry.speaker}: {'[…] ' if entry.part else ''}{entry.text.strip()}{_flags(entry)}"
+
+
+def _flags(entry: Entry) -> str:
+    """So that the model does not build on them. A value that has been cut from the answer is not brought back."""
+    stands = (value for value in entry.untraced if re.search(rf"(?<![\d.]){re.escape(value)}(?!\.?\d)", entry.text))
+    values = "; ".join(list(dict.fromkeys(stands))[:_LISTED_FLAGS])
+    return f" [Not traced to a source: {values}]" if values else ""
 
 
 def day_heading(entry: Entry) -> str:
@@ -42,7 +50,7 @@ def message_of(entry: Entry) -> Message:
         message = Message.model_validate_json(entry.sent)
         return message if entry.role == "tool" or entry.text == message.content else message.saying(entry.text)
     named = entry.name or entry.role not in ("user", "assistant")
-    text = inert(f"{entry.speaker}: {entry.text}" if named else entry.text)
+    text = inert(f"{entry.speaker}: {entry.text}" if named else entry.text + _flags(entry))
     return Message(role="assistant" if entry.role == "assistant" else "user", content=text)
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from shared.text.clock import TIME
 from shared.text.number_words import CARDINAL, read_number
 from shared.text.terms import STOP_WORDS, terms
 
@@ -11,6 +12,7 @@ _AMOUNT = re.compile(
     r"\)?[ -]?(?:(?:calendar|business|working|full) )?(?P<unit>%|[^\W\d_]+)?",
     re.IGNORECASE,
 )
+_TIMESTAMP = re.compile(rf"(?:\d{{4}}-\d\d-\d\d[T ](?=\d\d:)|\b(?=\d\d:[\d:.]{{2,15}}Z)){TIME}")
 
 
 class Amount(NamedTuple):
@@ -22,7 +24,7 @@ class Amount(NamedTuple):
 def amounts(text: str) -> dict[Amount, str]:
     """Each with the words that state it."""
     found = {}
-    for match in _AMOUNT.finditer(text):
+    for match in _AMOUNT.finditer(_TIMESTAMP.sub(lambda found: "_" * len(found[0]), text)):
         counts = not match["sign"] and match["unit"] and match["unit"].lower() not in STOP_WORDS
         unit = "".join(terms(match["unit"])) or "%" if counts else match["sign"] or ""
         if match["digits"] or (unit and match["words"].lower() != "one"):

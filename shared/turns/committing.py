@@ -23,6 +23,7 @@ from shared.turns.steps import Step
 from shared.turns.turn import Played, Turn
 from shared.types.actions import PendingCall
 from shared.types.chat import Message
+from shared.types.grounding import Grounding
 from shared.types.ids import new_token
 from shared.types.turn import Finding, TurnResult, TurnStatus
 
@@ -50,10 +51,13 @@ def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot:
     subject, is_new = turn.view.subject, turn.first_entry is None
     said = {"turn": attempt.turn, "at": turn.began, "subject": subject}
     asked = Message(role="user", content=needs.message if is_new else needs.remark)
+    last = last.without_calls if withholds_calls(turn, result.grounding) else last
     reply = last.answering(result.answer) if needs.proxied else Message(role="assistant", content=result.answer)
     entries = [Entry.of(asked, pinned=needs.pinned and is_new, **said)] * bool(asked.content)
     if (reply.content or needs.proxied) and not result.tool_calls:
-        entries.append(Entry.of(reply, sources=drawn_from(result.answer, compiled.data_keys, compiled.answers), **said))
+        sources = drawn_from(result.answer, compiled.data_keys, compiled.answers)
+        flagged = () if needs.proxied or result.status == "withheld" else result.grounding.unverified
+        entries.append(Entry.of(reply, sources=sources, untraced=[one.value for one in flagged], **said))
     prepared = transcript.prepare(entries, turn.runtime.embedder)
     said_tokens = (
         compiled.sections.get("question", 0) * (turn.first_entry is None)
@@ -103,6 +107,10 @@ def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot:
     return result
 
 
+def withholds_calls(turn: Turn, grounding: Grounding) -> bool:
+    return turn.named_profile.profile.grounding.policy == "withhold" and grounding.faults_a_call and not turn.observes
+
+
 def _result(turn: Turn, compiled: Compiled, steps: list[Step], standing: Standing) -> TurnResult:
     last, policy = steps[-1], turn.named_profile.profile.grounding
     withheld = policy.policy == "withhold" and not last.grounding.holds and not turn.observes
@@ -114,7 +122,7 @@ def _result(turn: Turn, compiled: Compiled, steps: list[Step], standing: Standin
         if findings and findings.coverage.subagents
         else []
     )
-    if pending or (withheld and last.reply.tool_calls and turn.needs.proxied):
+    if pending or (withheld and last.reply.tool_calls and turn.needs.proxied and not last.untraced):
         text = ""  # words beside a tool call, which were not checked or did not hold
     elif withheld:
         text = policy.withheld_answer
@@ -124,8 +132,16 @@ def _result(turn: Turn, compiled: Compiled, steps: list[Step], standing: Standin
         tool_calls=pending,
         findings=tuple(Finding(text=line.plain, source_ref=line.ref) for line in found),
         answer=text,
-        grounding=last.grounding,
-        receipt=receipt(turn, compiled, [step.reply for step in steps if step.sent], standing.health),
+        grounding=last.grounding.plus(
+            *(one for step in steps if step.then == "tools" for one in step.grounding.unverified)
+        ),
+        receipt=receipt(
+            turn,
+            compiled,
+            [step.reply for step in steps if step.sent],
+            standing.health,
+            [call for step in steps for call in step.calls],
+        ),
     )
 
 
@@ -136,6 +152,6 @@ def _status(
         return "needs_approval" if any(call.needs == "approval" for call in pending) else "needs_tool"
     if escalates(standing, turn.attempt.turn):
         return "escalated"
-    if turn.needs.proxied and last.reply.tool_calls:
+    if turn.needs.proxied and last.reply.tool_calls and not (withheld and last.untraced):
         return "needs_tool"
     return "withheld" if withheld else "answered"

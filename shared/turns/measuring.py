@@ -14,6 +14,6 @@ def measure(turn: Turn) -> None:
     telemetry.turn_committed(result)
     grounding, policy = result.grounding, profile.calibration
     # An answer with no value in it says nothing of accuracy.
-    if (grounding.verified or not grounding.holds) and random.random() < policy.shadow_share:
+    if grounding.verdict is not None and random.random() < policy.shadow_share:
         held = turn.runtime.calibration(profile)
         turn.runtime.calibrations.sample(held, result.receipt.prompt_tokens, policy, right=grounding.holds)

@@ -8,7 +8,7 @@ from shared.prompt.material import Compiled
 from shared.turns.delegating import findings_of, shortfall
 from shared.turns.gathering import Gathered
 from shared.turns.turn import Turn
-from shared.types.chat import Message, Prompt, Reply, Usage
+from shared.types.chat import Call, Message, Prompt, Reply, Usage
 from shared.types.health import Health
 from shared.types.ids import digest
 from shared.types.turn import Receipt
@@ -17,10 +17,12 @@ MESSAGE_FRAME_TOKENS = 4
 _MARK_CHARS = 8
 
 
-def receipt(turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: Health) -> Receipt:
+def receipt(
+    turn: Turn, compiled: Compiled, replies: Sequence[Reply], health: Health, judging: Sequence[Call] = ()
+) -> Receipt:
     """`replies` are the main model's, in order. There are none for a prompt that is only shown."""
     needs, budget, gathered = turn.needs, turn.model.budget, turn.load("gathered", Gathered)
-    helpers = [*needs.calls, *(call for played in turn.rounds for call in played.calls)]
+    helpers = [*needs.calls, *(call for played in turn.rounds for call in played.calls), *judging]
     every = [*(call.reply for call in helpers), *replies]
     fixed = sum(compiled.sections.get(name, 0) for name in ("instructions", "rules", "facts", "question"))
     notes = [*needs.notes, *compiled.caveats]

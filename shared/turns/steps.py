@@ -1,12 +1,13 @@
 """The model's side of a turn: compile a prompt, call the model and check its answer, run the tools that it asks for."""
 
+from itertools import chain
 from typing import Literal
 
-from shared.grounding.check import check_answer
 from shared.prompt.account import as_sent
 from shared.prompt.compiler import compile_prompt
 from shared.prompt.material import SUPERSEDED, Compiled
 from shared.templates import render
+from shared.turns.checking import Checks
 from shared.turns.delegating import findings_of, subagent_calls, to_read, with_findings
 from shared.turns.gathering import Gathered, with_current_facts
 from shared.turns.history import Past
@@ -14,9 +15,11 @@ from shared.turns.scope import Scope
 from shared.turns.turn import MAX_STEPS, Played, Turn
 from shared.types.base import Stored
 from shared.types.chat import Call, Message, Prompt, Reply
-from shared.types.grounding import Grounding
+from shared.types.grounding import Grounding, Untraced
 from shared.types.problem import Problem
 from shared.window.reading import READ
+
+Then = Literal["tools", "retry", "commit"]
 
 _LISTED_VALUES = 8
 _EXPIRED = "[This may have changed since. Make the call again before you state any value from it.]"
@@ -25,9 +28,13 @@ _EXPIRED = "[This may have changed since. Make the call again before you state a
 class Step(Stored):
     reply: Reply
     grounding: Grounding
-    then: Literal["tools", "retry", "commit"]
+    then: Then
     sent: bool = True
     """False if the circuit breaker kept the prompt from the model, in which case the reply is the profile's."""
+    untraced: dict[int, tuple[Untraced, ...]] = {}
+    """By the place of a tool call in the reply, its values that are in no source."""
+    calls: tuple[Call, ...] = ()
+    """The router's, to judge the reply."""
 
 
 def compile_step(turn: Turn, step: int) -> Compiled:
@@ -84,24 +91,28 @@ def judge_reply(turn: Turn, reply: Reply) -> Step:
     """Checks the reply of the turn's current step, and says what comes next."""
     step, profile = turn.step, turn.named_profile.profile
     compiled = turn.load(f"prompt-{step}", Compiled)
-    ours = READ.name if READ in compiled.prompt.tools else None
-    if turn.needs.proxied and any(call.name != ours for call in reply.tool_calls):  # the agent runs them itself
-        checked = _check(turn, reply, compiled).model_copy(update={"omitted": ()})  # it has not answered yet
-        return Step(reply=reply, grounding=checked, then="commit")
-    if reply.tool_calls and compiled.prompt.tools:
-        return Step(reply=reply, grounding=Grounding(), then="tools")
+    ours, checks = READ.name if READ in compiled.prompt.tools else None, Checks(turn, compiled)
+    is_relayed = turn.needs.proxied and any(call.name != ours for call in reply.tool_calls)  # the agent runs them
+    if is_relayed or (reply.tool_calls and compiled.prompt.tools):
+        verdicts = checks.calls(reply)
+        words = checks.words(reply).model_copy(update={"omitted": ()}) if is_relayed else Grounding()  # no answer yet
+        grounding = words.plus(*chain(*verdicts.values()))
+        untraced = {at: found for at, own in verdicts.items() if (found := Grounding().plus(*own).unverified)}
+        ends = is_relayed or (untraced and profile.grounding.policy == "withhold")
+        then: Then = "retry" if untraced and _may_retry(turn) else "commit" if ends else "tools"
+        return Step(reply=reply, grounding=grounding, then=then, untraced=untraced)
     if reply.tool_calls and not reply.text.strip():
         cause = "The model asked for a tool when it had none left to call, and gave no answer."
         raise Problem(502, "no_answer", cause, "Ask a narrower question, or set `evidence.tools: false`.")
-    grounding = _check(turn, reply, compiled)
-    may_retry = profile.grounding.policy == "retry" and step < MAX_STEPS - 1 and not turn.observes
-    retry = may_retry and all(turn.load(f"step-{earlier}", Step).then != "retry" for earlier in range(step))
-    return Step(reply=reply, grounding=grounding, then="retry" if retry and not grounding.holds else "commit")
+    grounding, calls = checks.judged(checks.words(reply))
+    then = "retry" if not grounding.holds and _may_retry(turn) else "commit"
+    return Step(reply=reply, grounding=grounding, then=then, calls=tuple(calls))
 
 
-def _check(turn: Turn, reply: Reply, compiled: Compiled) -> Grounding:
-    synonyms, today = turn.named_profile.profile.synonym_groups, turn.today
-    return check_answer(reply.text, turn.needs.message, compiled.sources, synonyms=synonyms, today=today)
+def _may_retry(turn: Turn) -> bool:
+    """Once a turn."""
+    wanted = turn.named_profile.profile.grounding.policy == "retry" and turn.step < MAX_STEPS - 1 and not turn.observes
+    return wanted and all(turn.load(f"step-{earlier}", Step).then != "retry" for earlier in range(turn.step))
 
 
 def _trips_breaker(turn: Turn, compiled: Compiled) -> bool:
@@ -114,6 +125,13 @@ def _trips_breaker(turn: Turn, compiled: Compiled) -> bool:
 
 
 def correction_round(step: Step) -> Played:
+    if step.untraced:
+        calls = {
+            at: call.model_copy(update={"id": f"call_retry_{at}"}) for at, call in enumerate(step.reply.tool_calls)
+        }
+        notes = (render("retry_call", untraced=step.untraced.get(at, ())[:_LISTED_VALUES]) for at in calls)
+        results = (Message(role="tool", content=note, tool_call_id=calls[at].id) for at, note in enumerate(notes))
+        return Played(messages=(step.reply.message.calling(calls), *results))
     correction = render(
         "retry", unverified=step.grounding.unverified[:_LISTED_VALUES], omitted=step.grounding.omitted[:_LISTED_VALUES]
     )
@@ -131,4 +149,5 @@ def calls_of(turn: Turn, steps: int) -> list[Call]:
         if turn.load(f"step-{n}", Step).sent
     )
     between = (call for n in range(steps - 1) for call in turn.load(f"round-{n}", Played).calls)
-    return [*turn.needs.calls, *subagent_calls(turn), *between, *answering]
+    judging = (call for n in range(steps) for call in turn.load(f"step-{n}", Step).calls)
+    return [*turn.needs.calls, *subagent_calls(turn), *between, *answering, *judging]

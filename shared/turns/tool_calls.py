@@ -57,12 +57,14 @@ class _Accepted:
 class ToolStep:
     def __init__(self, turn: Turn) -> None:
         self._turn, self._profile, self._effects = turn, turn.named_profile.profile, Effects(turn)
-        self._reply = turn.load(f"step-{turn.step}", Step).reply
+        step = turn.load(f"step-{turn.step}", Step)
+        self._reply = step.reply
         # Ids of our own: models reuse theirs, and a provider then cannot pair a result with its call.
         self._calls = [
             call.model_copy(update={"id": f"call_{turn.attempt.turn}_{turn.step}_{at}"})
             for at, call in enumerate(self._reply.tool_calls[:_MAX_CALLS])
         ]
+        self._untraced = {call.id: step.untraced.get(at, ()) for at, call in enumerate(self._calls)}
         self._limit_tokens = int(_RESULTS_SHARE * turn.model.budget.room_tokens / len(self._calls))
         self._results = {one.id: one for one in turn.needs.tool_results}
         self._approvals = {one.id: one for one in turn.needs.approvals}
@@ -145,13 +147,19 @@ class ToolStep:
     def _waits_for(self, accepted: _Accepted) -> PendingCall | None:
         call, tool = accepted.call, accepted.tool
         named = {"id": call.id, "name": call.name, "arguments": accepted.arguments}
+        values = ", ".join(f"{one.argument} = {one.value}" for one in self._untraced[call.id])
+        untraced = f"No source has {values}." if values and tool.side_effects else None
         if tool.client_side or self._turn.attempt.rehearses:
-            return None if call.id in self._results or self._held(accepted) else PendingCall(**named, needs="result")
+            approval = self._approvals.get(call.id)
+            if untraced and not approval and not self._turn.attempt.rehearses:
+                return PendingCall(**named, needs="approval", reason=untraced)
+            settled = call.id in self._results or self._held(accepted) or (approval and not approval.approved)
+            return None if settled else PendingCall(**named, needs="result")
         if not tool.side_effects and not tool.needs_approval:
             return None
         if call.id in self._approvals or self._effects.repeated(call.name, accepted.canonical):
             return None
-        doubt = self._effects.doubt(call.name)
+        doubt = " ".join(filter(None, [self._effects.doubt(call.name), untraced])) or None
         return PendingCall(**named, needs="approval", reason=doubt) if tool.needs_approval or doubt else None
 
     def _held(self, accepted: _Accepted) -> DataRef | None:

@@ -161,6 +161,10 @@ class Reply(Value):
     def message(self) -> Message:
         return self.original or Message(role="assistant", content=self.text, tool_calls=self.tool_calls)
 
+    @property
+    def without_calls(self) -> "Reply":
+        return self.model_copy(update={"tool_calls": (), "original": None})
+
     def answering(self, text: str) -> Message:
         """The message that goes out, if its words were withheld or added to."""
         return self.message if text == self.text else self.message.saying(text)
@@ -169,7 +173,7 @@ class Reply(Value):
 class Call(Value):
     """A model call, as a turn's record keeps it."""
 
-    purpose: Literal["answer", "route", "extract", "subagent"]
+    purpose: Literal["answer", "route", "extract", "subagent", "judge"]
     prompt: Prompt
     reply: Reply
 

@@ -55,8 +55,6 @@ class Line(Value):
     """Its position among the slice's `total` lines. A prompt shows lines in this order, and marks each gap."""
     item: str | None = None
     """Its name, if it is a row of a complete result that the model asked for."""
-    unlike: tuple[str, ...] = ()
-    """The table's other labels, of which this line says nothing."""
     purpose: str = ""
     """The question that a statement was written for, whose words also name its result."""
 

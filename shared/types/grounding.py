@@ -1,17 +1,26 @@
-"""The result of checking an answer against its sources."""
+"""The result of checking a reply against its sources."""
+
+from typing import Literal
+
+from pydantic import Field
 
 from shared.types.base import Value
 
 
-class Traced(Value):
+class Checked(Value):
     value: str
-    """As the answer wrote it."""
+    """As the reply wrote it."""
+    argument: str | None = Field(None, exclude_if=lambda argument: argument is None)
+    """For a value in a tool call: the tool and the path to it, as in "refund.order"."""
+    quote: str | None = Field(None, exclude_if=lambda quote: quote is None)
+    """For a sentence that the router judged: the words of the source that it went by."""
+
+
+class Traced(Checked):
     ref: str
 
 
-class Untraced(Value):
-    value: str
-    """As the answer wrote it."""
+class Untraced(Checked):
     reason: str
 
 
@@ -19,13 +28,29 @@ class Grounding(Value):
     verified: tuple[Traced, ...] = ()
     unverified: tuple[Untraced, ...] = ()
     omitted: tuple[Traced, ...] = ()
-    """What was asked for and is on record, but the answer leaves out: items of a list, or a value that it denies."""
+    """The items of a list that was asked for, which the answer leaves out."""
+    unchecked: tuple[str, ...] = ()
+    """The sentences on which there is no verdict."""
+    judge: Literal["ran", "failed", "no_router"] | None = Field(None, exclude_if=lambda judge: judge is None)
+    """Set if the profile has sentences judged, and there were some."""
 
     @property
     def holds(self) -> bool:
         return not self.unverified and not self.omitted
 
     @property
+    def faults_a_call(self) -> bool:
+        return any(one.argument for one in self.unverified)
+
+    @property
     def verdict(self) -> bool | None:
-        """None for an answer with nothing to check."""
-        return self.holds if self.verified or not self.holds else None
+        """None for a reply with nothing to check. A well-copied argument is no right answer."""
+        return self.holds if not self.holds or any(not one.argument for one in self.verified) else None
+
+    def plus(self, *verdicts: Traced | Untraced) -> "Grounding":
+        unique = dict.fromkeys([*self.verified, *self.unverified, *verdicts])
+        update = {
+            "verified": tuple(one for one in unique if isinstance(one, Traced)),
+            "unverified": tuple(one for one in unique if isinstance(one, Untraced)),
+        }
+        return self.model_copy(update=update)

@@ -1,5 +1,7 @@
 """Sources for the tests, in the shapes that evidence gives them."""
 
+from shared.grounding.check import check_answer
+from shared.profiles.schema import Profile
 from shared.types.evidence import Line, Reading
 
 
@@ -89,3 +91,9 @@ NOTES = prose(
     "max_retries: 3",
     "timeout: 30",
 )
+
+
+def checked(answer, question, sources, **options):
+    """With the wording that every profile has."""
+    wording = {"synonyms": Profile().synonym_groups, "generic_words": Profile().grounding.all_generic_words}
+    return check_answer(answer, question, sources, **wording | options)

@@ -40,7 +40,7 @@ def test_an_echo_of_the_question_is_traced_to_the_message():
     ],
 )
 def test_what_is_no_value(answer):
-    assert check_answer(answer, "What next?", CHART) == Grounding()
+    assert check_answer(answer, "What next?", CHART).verdict is None
 
 
 @pytest.mark.parametrize(

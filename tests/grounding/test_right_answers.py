@@ -2,8 +2,7 @@
 
 import pytest
 
-from shared.grounding.check import check_answer
-from tests.grounding.lines import CHART, LABS, MEDICINES, NOTES, ORDERS, SODIUM, WEATHER
+from tests.grounding.lines import CHART, LABS, MEDICINES, NOTES, ORDERS, SODIUM, WEATHER, checked
 
 EXAMPLES = [
     (LABS, "What is the latest HbA1c?", [
@@ -75,7 +74,6 @@ EXAMPLES = [
         "| Test | 2016-01-01 | 2019-03-01 |\n|:--|--:|--:|\n"
         "| Total cholesterol | 168.5 | 190.2 |\n| LDL | 130.9 | 98.8 |",
         "| Test | Value | Unit |\n|---|---|---|\n| HbA1c | 5.3 | % |\n| BMI | 27.4 | kg/m2 |",
-        "LDL dropped by 32 mg/dL.",
     ]),
     (CHART, "When was anemia diagnosed?", ["Anemia was diagnosed on February 1, 1982.", "1982."]),
     (MEDICINES, "Which medications are active?", [
@@ -130,6 +128,6 @@ EXAMPLES = [
     ],
 )
 def test_is_traced_without_a_flag(sources, question, answer):
-    grounding = check_answer(answer, question, sources)
+    grounding = checked(answer, question, sources)
     assert grounding.unverified == ()
     assert grounding.verified

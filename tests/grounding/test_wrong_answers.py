@@ -2,8 +2,7 @@
 
 import pytest
 
-from shared.grounding.check import check_answer
-from tests.grounding.lines import CHART, LABS, MEDICINES, NOTES, ORDERS, SODIUM, WEATHER
+from tests.grounding.lines import CHART, LABS, MEDICINES, NOTES, ORDERS, SODIUM, WEATHER, checked
 
 EXAMPLES = [
     (LABS, "What is the latest HbA1c?", {
@@ -35,7 +34,7 @@ EXAMPLES = [
         "It increased by 0.6.": ["0.6"],
         "There is an upward trend, and the latest is 7.2.": ["upward"],
     }),
-    (LABS, "Is her HbA1c rising?", {"Yes.": ["Yes"]}),
+    (CHART, "How has LDL changed?", {"LDL dropped by 32 mg/dL.": ["32"]}),
     (LABS, "Is it 7.4?", {"Yes, it is 7.4.": ["7.4"]}),
     (LABS, "Was the HbA1c 7.4?", {"The HbA1c was 7.4.": ["7.4"]}),
     (LABS, "What was the HbA1c on 2025-09-12?", {"7.2": ["7.2"], "It was 7.5.": ["7.5"]}),
@@ -128,4 +127,4 @@ EXAMPLES = [
     ],
 )
 def test_is_flagged(sources, question, answer, expected):
-    assert [flag.value for flag in check_answer(answer, question, sources).unverified] == expected
+    assert [flag.value for flag in checked(answer, question, sources).unverified] == expected

@@ -1,0 +1,71 @@
+"""Finds a value wherever it stands in some texts, whatever it is said of there."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from shared.grounding.matching import find_lookalike, find_matches
+from shared.grounding.sources import Sources
+from shared.grounding.statements import Statement
+from shared.text.memo import memo
+from shared.text.units import agree, read_unit
+from shared.types.evidence import Line
+
+_ESCAPE = re.compile(r"\\+(?:u(?![dD][89a-fA-F])([0-9a-fA-F]{4})|[nrt]|(?=[_/]))")
+_RUNS_IN = re.compile(r"(?:[^\W_]|\d[.,])\Z")
+_RUNS_ON = re.compile(r"[^\W_]|[.,]\d")
+_SIGNS = frozenset("-−–.$€£¥")
+
+
+class Verbatim:
+    """`folded` is read only for a value that `lines` do not hold. Later lines are searched first."""
+
+    def __init__(self, lines: Sequence[Line] = (), folded: Callable[[], Sequence[Line]] = tuple) -> None:
+        self._lines, self._read_folded = lines, folded
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        """Each text, with its reference."""
+        yield from self._texts
+        yield from self._folded
+
+    @cached_property
+    def _texts(self) -> list[tuple[str, str]]:
+        return [(_unescaped(line), line.ref) for line in reversed(self._lines)]
+
+    @cached_property
+    def _folded(self) -> list[tuple[str, str]]:
+        return Verbatim(self._read_folded())._texts
+
+    def spelling(self, written: str, fits: Callable[[str, int, int], bool] = lambda *_: True) -> str | None:
+        """The reference of a text that has these characters, in any case, and not as a part of a longer word."""
+        pattern = re.compile(re.escape(written.lower()))
+        for text, ref in ((text.lower(), ref) for text, ref in self):
+            for start, end in (found.span() for found in pattern.finditer(text)):
+                is_part = _RUNS_IN.search(text, max(start - 2, 0), start) or _RUNS_ON.match(text, end)
+                if not is_part and fits(text, start, end):
+                    return ref
+        return None
+
+    def value(self, claim: Statement, *, rounded: bool = True) -> str | None:
+        """In any spelling, but not with another unit or sign. Most values are copied, and need no text parsed."""
+        said = claim.mention
+
+        def fits(text: str, start: int, end: int) -> bool:
+            is_signed = text[start - 1 : start] in _SIGNS and not text[max(start - 2, 0) : start - 1].isalnum()
+            return said.kind != "number" or (not is_signed and agree(said.unit, read_unit(text, end)[0]))
+
+        def holds(values: Sources) -> bool:
+            found = (held.mention for held in find_matches(claim, values))
+            same = (one for one in found if agree(said.unit, one.unit) and (rounded or one.number == said.number))
+            return any(same) or bool(rounded and find_lookalike(claim, values))
+
+        return self.spelling(said.text, fits) or next((ref for text, ref in self if holds(_values_in(text))), None)
+
+
+_values_in = memo(1_000_000)(Sources.unlabelled)
+
+
+def _unescaped(line: Line) -> str:
+    """A tool's result is often JSON. A statement's own literals are left out."""
+    text = line.text or "".join(f"{one.label}: {one.value}; " for one in line.readings if not one.literal)
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " " * (found[0][-1] != "\\"), text)
