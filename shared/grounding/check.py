@@ -7,10 +7,10 @@ from datetime import date
 from itertools import chain, pairwise
 
 from shared.grounding import wording
+from shared.grounding.booleans import affirmed_falsehoods
 from shared.grounding.case import Case
 from shared.grounding.echoes import contradicted_echo
 from shared.grounding.labels import wrong_label
-from shared.grounding.layout import count_items
 from shared.grounding.matching import falls_on, find_lookalike, find_matches
 from shared.grounding.names import unknown_names
 from shared.grounding.omissions import find_omissions
@@ -19,6 +19,7 @@ from shared.grounding.sources import MESSAGE, Held, Sources
 from shared.grounding.statements import Statement, Text
 from shared.grounding.trends import check_trends
 from shared.grounding.verbatim import Verbatim
+from shared.text.passages import count_items
 from shared.text.sentences import sentence_starts
 from shared.text.terms import terms
 from shared.text.units import agree
@@ -73,7 +74,7 @@ def check_answer(
     verdicts: list[tuple[int, Traced | Untraced]] = [
         (claim.mention.start, _verdict(claim.mention.text, outcomes[claim])) for claim in claims if claim in outcomes
     ]
-    verdicts += check_trends(case, {claim: held for claim, held in outcomes.items() if isinstance(held, Held)})
+    verdicts += [*check_trends(case), *affirmed_falsehoods(case.answer, lines)]
     if names:
         known = (text for text, _ in chain(written, history or ()))
         unknown = unknown_names(case.answer, chain(known, _other_names(case, synonyms)))

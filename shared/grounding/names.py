@@ -4,32 +4,22 @@ import re
 from collections.abc import Iterable, Iterator
 
 from shared.grounding.statements import Text
-from shared.text.abbreviations import abbreviates
 from shared.text.memo import memo
 from shared.text.terms import STOP_WORDS, stems, words
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\S+://\S+", re.DOTALL)
-_TITLE = re.compile(r"^[\W\d]*[^\n:.]{1,60}:|^\s*(?:#+ .*|[\W\d]*\*\*[^*\n]+\*\*)", re.MULTILINE)
-_AFTER_A_WORD = re.compile(r"(?:\w,?|[\0\1],?|\b(?:Dr|Mrs?|Ms|St)\.) [*_(]*\Z")
-_ROOT_CHARS = 5
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\b\w+://\S+", re.DOTALL)
+_TITLE = re.compile(r"^[^\n:.]{0,6}\.?[^\n:.]{1,40}:|^#+ .*|^[^\n*a-z]{0,8}\*\*[^*\n]+\*\*", re.MULTILINE)
+_AFTER_A_WORD = re.compile(r"(?:[\w\0\1][*\"”)]*,?|\b(?:Dr|Mrs?|Ms|St)\.) [*_(\"“]*\Z")
+_SHORT = re.compile(r"\b(?:([A-Z]{2,5})|(\w+ [A-Z][a-z]{1,3}))\b")
 
 
 def unknown_names(answer: Text, texts: Iterable[str]) -> Iterator[tuple[int, str]]:
     """Each with its place. A capital says nothing at the start of a sentence, or in a title."""
-    text = answer.masked
-    for pattern in (_CODE, _TITLE):
-        text = pattern.sub(lambda found: "\n" * len(found[0]), text)
-    found = list(_WORD.finditer(text))
-    common = {word[0] for word in found if word[0].islower()} | STOP_WORDS
-    left = [
-        word
-        for word in found
-        if word[0][0].isupper()
-        and len(words(word[0])[0]) > 1
-        and word[0].lower() not in common
-        and _AFTER_A_WORD.search(text, max(word.start() - 8, 0), word.start())
-    ]
+    text = _TITLE.sub(_blank, _CODE.sub(_blank, answer.masked))
+    common = {word for word in _WORD.findall(text) if word.islower()} | STOP_WORDS
+    capitals = (word for word in _WORD.finditer(text) if word[0][0].isupper() and word[0][1:2].isalpha())
+    left = [w for w in capitals if w[0].lower() not in common and _AFTER_A_WORD.search(text[: w.start()][-10:])]
     for source in texts if left else ():
         if not (left := [word for word in left if not _has(source, word)]):
             break
@@ -39,30 +29,34 @@ def unknown_names(answer: Text, texts: Iterable[str]) -> Iterator[tuple[int, str
     return ((start, answer.text[start:end]) for start, end in runs)
 
 
+def _blank(found: re.Match[str]) -> str:
+    return "\n" * len(found[0])
+
+
 def _has(source: str, found: re.Match[str]) -> bool:
-    """As written or inflected, or with either of the two abbreviated."""
-    roots, shorts, initials = _read(source)
-    parts, around = words(name := found[0]), found.string[max(found.start() - 30, 0) : found.end() + 30]
-    runs = re.findall(rf"(?:[A-Z]\w+ )*{re.escape(name)}(?: [A-Z]\w+)*", around)
-    if any("".join(word[0] for word in words(run)) in shorts for run in runs):
+    """With any ending (Italy, Italian), or with either of the two abbreviated."""
+    whole, roots, shorts, initials = _read(source)
+    word, *rest = words(found[0])
+    if whole & {*stems([word]), "".join([word, *rest]), *_roots(word, 3)} or roots & _roots(word, 1):
         return True
-    if not roots.isdisjoint(
-        [*stems([parts[0], "".join(parts), name.removesuffix("s").lower()]), parts[0][:_ROOT_CHARS]]
-    ):
-        return True
-    if name.removesuffix("s").isupper():
-        return name.removesuffix("s").lower() in initials
-    word = parts[0]
-    return any(word.startswith(short) or short == word[0] + word[-1] or abbreviates(short, [word]) for short in shorts)
+    if (acronym := found[0].removesuffix("s")).isupper():
+        return acronym.lower() in whole or acronym.lower() in initials
+    before, after = words(found.string[: found.start()][-40:]), words(found.string[found.end() :][:40])
+    letters = [one[0] for one in (*before[-2:], word, *after[:2])]
+    at, clipped = len(before[-2:]), {word[:2], word[:3], word[:4], word[0] + word[-1]}
+    spelled = {"".join(letters[start:end]) for start in range(at + 1) for end in range(at + 1, len(letters) + 1)}
+    return bool(shorts & {*spelled, *clipped, *(" ".join([*before[-1:], short]) for short in clipped)})
+
+
+def _roots(word: str, ending: int) -> set[str]:
+    return {word[:size] for size in range(max(len(word) - ending, 4), len(word) + 1)}
 
 
 @memo(1_000_000)
-def _read(source: str) -> tuple[frozenset[str], frozenset[str], str]:
+def _read(source: str) -> tuple[set[str], set[str], set[str], str]:
     found = words(source)
     unique = {*found, *re.findall(r"[^\W\d_]+", source.lower())}
-    shorts = (
-        frozenset(short.lower() for short in re.findall(r"\b(?:[A-Z]{2,5}|[A-Z][a-z]{1,2})\b", source.replace(".", "")))
-        - STOP_WORDS
-    )
+    whole = {*unique, *stems(unique)}.union(*(_roots(word, 1) for word in unique))
+    shorts = {(one[1] or one[2]).lower() for one in _SHORT.finditer(source.replace(".", ""))} - STOP_WORDS
     initials = "".join(word[0] for word in found if word not in STOP_WORDS)
-    return frozenset([*stems(unique), *(word[:_ROOT_CHARS] for word in unique)]), shorts, initials
+    return whole, set[str]().union(*(_roots(word, 3) for word in unique)), shorts, initials

@@ -93,7 +93,7 @@ def _is_another_statistic(held: Held, said: set[str], asked: set[str]) -> bool:
 
 
 def wrong_sense(claim: Statement, held: Held, case: Case) -> str | None:
-    """A bound given as an exact value or as the other bound, a level as a change, or a change as a percentage."""
+    """A bound given as an exact value or as the other bound, or a level as a change."""
     if not held.reading or claim.mention.kind != "number":
         return None
     if (bound := _BOUNDS.get(held.reading.value[:1])) and not bound.search(claim.clause):
@@ -101,16 +101,7 @@ def wrong_sense(claim: Statement, held: Held, case: Case) -> str | None:
     is_change = direction(claim) and claim.before.rstrip(" *").endswith(" by")
     if is_change and held.statistic in _ORDERS and not wording.MOVEMENT.search(held.reading.label.replace("_", " ")):
         return "The sources give this number as a value, not as a change."
-    series = case.sources.series["number", held.reading.label]
-    if held.statistic == "change" and _is_percentage(claim, case) and not any(one.mention.unit for one in series):
-        return "The sources do not give this change as a percentage."
     return None
-
-
-def _is_percentage(claim: Statement, case: Case) -> bool:
-    """Percentage points are a plain difference."""
-    said = claim.mention
-    return said.unit is not None and "%" in said.unit.of and "point" not in case.answer.text[said.start : said.end]
 
 
 def _unlike_label(statistics: dict[str, str], held: Held, case: Case) -> set[str]:

@@ -7,9 +7,9 @@ from datetime import date
 from itertools import batched, pairwise
 
 from shared.grounding import wording
-from shared.grounding.layout import Passage, Span, find_passages
 from shared.grounding.wording import naming_words, statistics_named
 from shared.text.mentions import Mention, find_mentions
+from shared.text.passages import Passage, Span, find_passages
 from shared.text.units import Unit, unit_named
 
 type Words = tuple[str, ...]

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from shared.grounding import wording
 from shared.grounding.case import Case
-from shared.grounding.layout import Span
-from shared.grounding.sources import Held
-from shared.grounding.statements import Statement
 from shared.grounding.wording import naming_words
+from shared.text.passages import Span
 from shared.text.terms import stems
 from shared.types.evidence import Reading
 from shared.types.grounding import Traced, Untraced
@@ -22,7 +20,6 @@ _DIRECTION = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;]|\b(?:and|but|while|whereas|though|although|because|so|which)\b", re.IGNORECASE)
-_OVERALL = re.compile(r"\b(?:trend\w*|overall|over time|(?:is|are|been) (?:\w+ly )?\w+ing)\b", re.IGNORECASE)
 _PART_OF_SERIES = re.compile(
     r"\b(?:recent(?:ly)?|latest|last|since|between|then|briefly|initially|first|previous|times|occasional\w*|some)\b",
     re.IGNORECASE,
@@ -32,41 +29,26 @@ _MANNER = re.compile(
 )
 
 
-def check_trends(case: Case, traced: dict[Statement, Held]) -> Iterator[tuple[int, Traced | Untraced]]:
-    """Each verdict with its place in the answer."""
-    points: dict[Span, list[Held]] = {}
-    for claim, held in traced.items():
-        if held.reading and held.periods and held.mention.kind == "number":
-            points.setdefault(claim.sentence, []).append(held)
+def check_trends(case: Case) -> Iterator[tuple[int, Traced | Untraced]]:
+    """Each verdict with its place. What is said of a part of a series is not held to the trend of the whole."""
     text = case.answer.masked
     for passage in case.answer.passages:
-        matches = list(_DIRECTION.finditer(text, *passage.span))
-        for match in matches:
+        is_dated = any(mention.kind == "date" for mention in case.answer.within(passage.span))
+        for match in _DIRECTION.finditer(text, *passage.span):
             before = text[max(passage.span[0], match.start() - 200) : match.start()]
             after = text[match.end() : min(passage.span[1], match.end() + 200)]
             lead, rest = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
             if wording.SUPPOSITION.search(lead) or lead.endswith(" to ") or after.endswith("?"):
                 continue
+            if is_dated or _PART_OF_SERIES.search(before + rest):
+                continue
             denial = wording.NEGATION.search(lead)
-            clause, way = lead + match[0] + rest, str(match.lastgroup)
-            is_specific = _PART_OF_SERIES.search(before + rest) or any(
-                mention.kind != "identifier" for mention in case.answer.within(passage.span)
-            )
-            if _OVERALL.search(clause) and not _PART_OF_SERIES.search(clause):
-                is_specific = (
-                    len(points.get(passage.span, [])) == 2 and "trend" not in clause and "overall" not in clause
-                )
-            if not is_specific:
-                end = match.end() + len(rest)
-                subject = case.answer.text[match.start() - len(lead) : match.start()]
-                subject = subject if naming_words(_MANNER.sub(" ", subject)) else case.answer.text[match.end() : end]
-                if trends := _trends_of(subject, passage.headings, case):
-                    start = match.start() - len(lead) + denial.start() if denial else match.start()
-                    yield start, _judge(case.answer.text[start : match.end()], way, bool(denial), trends)
-            elif len(matches) == 1 and not denial:
-                yield from (
-                    (match.start(), one) for one in _between_points(match[0], way, points.get(passage.span, []))
-                )
+            start, end = match.start() - len(lead), match.end() + len(rest)
+            subject = case.answer.words(start, match.start())
+            subject = subject if _MANNER.sub("", " ".join(subject)).strip() else case.answer.words(match.end(), end)
+            if trends := _trends_of(" ".join(subject), passage.headings, case):
+                start = start + denial.start() if denial else match.start()
+                yield start, _judge(case.answer.text[start : match.end()], str(match.lastgroup), bool(denial), trends)
 
 
 def _trends_of(subject: str, headings: tuple[Span, ...], case: Case) -> list[tuple[str, Reading]]:
@@ -85,12 +67,3 @@ def _judge(written: str, way: str, is_denied: bool, trends: list[tuple[str, Read
             return Traced(value=written, ref=ref)
     trend = trends[0][1]
     return Untraced(value=written, reason=f"The computed trend of {trend.label} is {trend.value}.")
-
-
-def _between_points(written: str, way: str, points: list[Held]) -> Iterator[Untraced]:
-    if len(points) != 2 or points[0].name != points[1].name or way == "flat":
-        return
-    earlier, later = sorted(points, key=lambda held: held.periods[0].first)
-    change = later.mention.number - earlier.mention.number
-    if earlier.periods[0].first != later.periods[0].first and change and (change > 0) != (way == "rising"):
-        yield Untraced(value=written, reason=f"The value went from {earlier.mention.text} to {later.mention.text}.")

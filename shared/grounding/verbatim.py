@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from shared.grounding.matching import find_lookalike, find_matches
 from shared.grounding.sources import Sources
 from shared.grounding.statements import Statement
 from shared.text.memo import memo
+from shared.text.mentions import Mention
 from shared.text.units import agree, read_unit
 from shared.types.evidence import Line
 
@@ -49,6 +51,10 @@ class Verbatim:
     def value(self, claim: Statement, *, rounded: bool = True) -> str | None:
         """In any spelling, but not with another unit or sign. Most values are copied, and need no text parsed."""
         said = claim.mention
+        if clock := next((period.time for period in said.periods if period.time), None):  # they may stand apart
+            day = replace(said, periods=tuple(replace(period, time=None) for period in said.periods))
+            time = Mention("time", clock, 0, 0, key=clock)
+            return self.value(replace(claim, mention=time)) and self.value(replace(claim, mention=day))
 
         def fits(text: str, start: int, end: int) -> bool:
             is_signed = text[start - 1 : start] in _SIGNS and not text[max(start - 2, 0) : start - 1].isalnum()

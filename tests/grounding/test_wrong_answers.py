@@ -31,7 +31,7 @@ EXAMPLES = [
         "It is not falling.": ["not falling"],
         "It has remained stable.": ["stable"],
         "It rose from 7.2 to 7.8.": ["rose"],
-        "It increased by 0.6.": ["0.6"],
+        "It increased by 0.6.": ["0.6", "increased"],
         "There is an upward trend, and the latest is 7.2.": ["upward"],
     }),
     (CHART, "How has LDL changed?", {"LDL dropped by 32 mg/dL.": ["32"]}),

@@ -125,7 +125,7 @@ def test_a_result_is_not_read_in_the_encoding_of_the_profiles_files(service, sho
 def test_a_read_from_before_a_side_effect_is_no_source(service, shop):
     service.profile(tools=[shop.lookup(), shop.refund()])
     service.model.reply = script(call("order", id="A-1"), call("refund", amount=5), "The total is 42.5.")
-    assert [one["value"] for one in service.turn("Refund it.")["grounding"]["unverified"]] == ["42.5"]
+    assert [one["value"] for one in service.turn("Refund A-1.")["grounding"]["unverified"]] == ["42.5"]
     assert "may have changed" in results(service.model.calls[-1])[0]
 
 

@@ -17,7 +17,7 @@ SENT = [{"order": "A-1", "amount": 20}]
 
 @pytest.fixture(autouse=True)
 def refunding(service, shop):
-    service.profile(tools=[shop.refund(limits={"amount": {"max": 50}})])
+    service.profile(instructions="The order is A-1.", tools=[shop.refund(limits={"amount": {"max": 50}})])
     service.model.reply = script(REFUND)
 
 

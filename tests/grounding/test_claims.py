@@ -1,0 +1,103 @@
+"""Names, false fields, a relayed history, and the sentences that are left over."""
+
+import json
+
+import pytest
+
+from shared.grounding.judge import judge_sentences
+from shared.grounding.verbatim import Verbatim
+from shared.text.amounts import amounts
+from shared.types.chat import Reply
+from shared.types.evidence import Line, Reading
+from shared.types.grounding import Grounding
+from tests.grounding.lines import LABS, checked, prose
+
+NOTE = prose("Mr Ann Johnson of 4 Village Rd, CA, came from Italy for the U.N. Her blood pressure is fine. No wifi.")
+
+
+def flagged(answer, sources=(), **options):
+    return [one.value for one in checked(answer, "Well?", sources, **options).unverified]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It is Johnson's, and she is Italian.",
+        "She lives on Village Road in California, with Wi-Fi.",
+        "She works for the United Nations, and her BP is fine.",
+        "## Further Steps\n1. **General Advice**: Rest.\nOtherwise I would run `Foo Bar`.",
+    ],
+)
+def test_a_name_that_a_source_has_and_a_capital_that_is_no_name(answer):
+    assert flagged(answer, NOTE, names=True) == []
+
+
+@pytest.mark.parametrize("name", ["Johnston", "Miller", "Maria Lopez", "Émile", "NHS"])
+def test_an_invented_name_is_flagged(name):
+    assert flagged(f"She saw {name} there.", NOTE, names=True) == [name]
+    assert flagged(f"She saw {name} there.", NOTE) == []
+
+
+def test_a_false_field_is_not_affirmed():
+    def record(value):
+        return Line(ref="r", readings=(Reading(label="Ann insured", column="insured", value=value),))
+
+    assert flagged("Ann is insured.", [record("false")]) == ["Ann is insured."]
+    assert flagged("Ann is not insured. Insured: false. Is Bob insured?", [record("false")]) == []
+    assert flagged("Ann is insured.", [record("false"), record("true")]) == []
+
+
+HISTORY = prose('{"fee": 1200.0, "bags": 3, "day": "2024-05-19", "card": "visa_4421486", "low": -7.5}', "09:00, 50 mg")
+
+
+@pytest.mark.parametrize("answer", ["The fee is 3 and there are $1,200 bags.", "May 19 at 9 AM, card ending in 1486."])
+def test_a_value_anywhere_in_a_relayed_history_is_traced(answer):
+    assert flagged(answer, history=Verbatim(HISTORY)) == flagged(answer, history=Verbatim((), lambda: HISTORY)) == []
+
+
+def test_but_not_with_another_unit_sign_or_digit():
+    assert flagged("50 mcg, 7.5, 120 and May 20.", history=Verbatim(HISTORY)) == ["50", "7.5", "120", "May 20"]
+
+
+def test_what_is_folded_is_read_only_when_it_is_needed():
+    assert flagged("3 bags.", history=Verbatim(HISTORY, pytest.fail)) == []
+
+
+def test_sentences_without_a_verdict_are_listed():
+    found = checked("It is 7.2. She is well.\n- It is falling.\n- Stop the drug.\n\n---", "HbA1c?", LABS)
+    assert found.unchecked[0] == "She is well." and "Stop the drug." in found.unchecked[1] and len(found.unchecked) == 2
+
+
+class Router:
+    count = staticmethod(len)
+
+    def __init__(self, text):
+        self.text = text
+
+    def spare_tokens(self, prompt):
+        return 40
+
+    def complete(self, prompt):
+        return Reply(text=self.text, model="router")
+
+
+def test_a_verdict_counts_only_with_a_quote_that_is_there():
+    given = [
+        (1, "shop is\nclosed", "supported"),
+        (2, "shop is closed", "contradicted"),
+        (3, "dogs welcome", "supported"),
+    ]
+    given += [(4, "is", "contradicted"), (0, "shop is closed", "supported"), (9, "shop is closed", "supported")]
+    reply = {"verdicts": [dict(zip(("sentence", "quote", "verdict"), one, strict=True)) for one in given]}
+    asked = Grounding(unchecked=("The shop is shut.", "It is open.", "Dogs may come.", "It is big."))
+    sources = [("Nothing of any bearing stands here. The shop is closed.", "doc")]
+    found, [call] = judge_sentences(asked, sources, Router(json.dumps(reply)))
+    assert [(one.value, one.ref) for one in found.verified] == [("The shop is shut.", "doc")]
+    assert [(one.value, one.quote) for one in found.unverified] == [("It is open.", "shop is closed")]
+    assert (found.unchecked, found.judge) == (asked.unchecked[2:], "ran")
+    assert "is closed" in call.prompt.messages[1].content and "bearing" not in call.prompt.messages[1].content
+    assert judge_sentences(asked, sources, Router("Sorry."))[0] == asked.model_copy(update={"judge": "failed"})
+
+
+def test_a_timestamp_holds_no_amount():
+    assert list(amounts("At 2026-03-14T10:15:23Z, or 10:15:23Z, it took 5 days.").values()) == ["5 days"]
