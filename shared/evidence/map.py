@@ -26,9 +26,12 @@ _ID_DIGITS = 7
 
 
 def fitted_map(
-    database: Database, room: Room, matched: Sequence[View], shown: set[Dataset], most: float
+    database: Database, room: Room, matched: Sequence[View], shown: set[Dataset], most: float, *, guessed: bool
 ) -> list[Slice]:
-    """Names and sizes, the matched tables' columns, the inventory, and then the other tables' columns."""
+    """Names and sizes, the matched tables' columns, the inventory, and then the other tables' columns.
+
+    Where the matches are only `guessed`, the labels come first, since they are all that lets a model correct a guess.
+    """
     items, floor = database.items, room.left - most
     views = sorted(database.searched, key=lambda view: (view not in matched, _is_nested(view)))
     texts = [(d, ref) for d, ref in list(items.items())[::-1] if d not in shown and d.catalog.read_as == "text"]
@@ -48,8 +51,12 @@ def fitted_map(
 
     hidden = [view for view in views if view.dataset not in shown]
     labels, others = _inventory(hidden)
-    least = min(most_detailed(0.6 * most), max(len(matched), 3))
-    spare = Room(int(most - min(room.cost(listing(least)), 0.6 * most)), room.cost)
+    ahead = 0.6 * most
+    if guessed and labels:
+        bare = _joint("inventory", list(map(_without_figures, labels[: int(most) // 2])), ())
+        ahead = min(max(most - room.cost(bare), 0.15 * most), ahead)
+    least = min(most_detailed(ahead), max(len(matched), 3))
+    spare = Room(int(most - min(room.cost(listing(least)), ahead)), room.cost)
     inventories = _fitted_inventory(labels, others, [view.ref for view in hidden], spare)
     for text in texts[:3]:
         inventories += spare.part(_outline(*text), min(spare.left, most / 3) / min(len(texts), 3))

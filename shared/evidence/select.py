@@ -58,12 +58,14 @@ class Search:
         return self._parts(tables, room, whole_tokens)
 
     def map(self, limit_tokens: int) -> list[Slice]:
-        return self._map(Room(limit_tokens, self.cost), self._tables(), set(), limit_tokens)
+        """For a model that writes SQL, and so needs the columns first."""
+        matched = [one.view for one in self._tables()]
+        return fitted_map(self.database, Room(limit_tokens, self.cost), matched, set(), limit_tokens, guessed=False)
 
     def _parts(self, tables: list[TableEvidence], room: Room, whole_tokens: int) -> list[Slice]:
         items, total = self.database.items, room.left
         passages = self._passages(total)
-        map_share = _MAP_SHARE * (1 if any(hit.stands for one in tables for hit in one.match.values) else 2)
+        map_share = _MAP_SHARE * (1 if _stands(tables) else 2)
         wanted_map = sum(map(self.cost, self._map(Room(total, self.cost), tables, set(), map_share * total)))
 
         # Data that came with the question has first claim. Other matched items leave room for the map and the figures.
@@ -107,7 +109,7 @@ class Search:
         )
 
     def _map(self, room: Room, tables: Sequence[TableEvidence], shown: set[Dataset], most: float) -> list[Slice]:
-        return fitted_map(self.database, room, [one.view for one in tables], shown, most)
+        return fitted_map(self.database, room, [one.view for one in tables], shown, most, guessed=not _stands(tables))
 
     def _wholes(self, datasets: Iterable[Dataset], room: Room, most: int | None = None) -> list[Slice]:
         found: list[Slice] = []
@@ -171,6 +173,10 @@ class Search:
         room.left -= cost(count)
         # Even the best passage may be too long. The compiler then says that it did not fit.
         return list(slices(ranked[: max(count, 1)]))
+
+
+def _stands(tables: Sequence[TableEvidence]) -> bool:
+    return any(hit.stands for one in tables for hit in one.match.values)
 
 
 def _once(pieces: Iterable[Slice]) -> list[Slice]:

@@ -19,11 +19,14 @@ _ORDER = ("map", "inventory", "whole", "text", "rows", "digest", "result")
 
 def in_reading_order(pieces: Sequence[Slice]) -> list[Slice]:
     """The most specific come last, next to the question, and within a kind the most needed does."""
-    by_kind = sorted(enumerate(pieces), key=lambda item: _ORDER.index(item[1].kind))
-    figures = [item for item in by_kind if item[1].kind == "digest"]
-    start = by_kind.index(figures[0]) if figures else 0
-    by_kind[start : start + len(figures)] = reversed(figures)
-    return [piece for _, piece in by_kind]
+    first_figure = next((at for at, piece in enumerate(pieces) if piece.kind == "digest"), -1)
+
+    def place(at: int) -> tuple[int, int]:
+        # A row or two that stand for their own figures are more specific than the figures of a wider group.
+        kind = "digest" if pieces[at].kind == "rows" and at < first_figure else pieces[at].kind
+        return _ORDER.index(kind), -at if kind == "digest" else at
+
+    return [pieces[at] for at in sorted(range(len(pieces)), key=place)]
 
 
 def evidence(piece: Slice, today: date) -> str:

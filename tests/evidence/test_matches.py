@@ -208,3 +208,10 @@ def test_many_items_of_one_shape_do_not_fill_the_map(service):
         service.put(f"ticket-{n}", {"owner": f"u{n}", "text": f"The printer {n} jams when it is fed card. " * 4})
     listed = re.search(r'from="map">(.*?)</evidence>', previewed(service, "Hello"), re.DOTALL)[1]
     assert (listed.count("VARCHAR"), listed.count("ticket-")) == (8, 24) and "[16 more not shown]" in listed
+
+
+def test_the_row_that_is_asked_for_comes_after_the_figures_of_its_series(service):
+    rows = "".join(f"{day},{100 + n % 60}\n" for n, day in enumerate(DAYS))
+    service.put("scale", f"day,weight\n{rows}", "text/csv")
+    shown = previewed(service, f"What was the weight on {DAYS[58]}?")
+    assert shown.rindex(f"{DAYS[58]}; weight: 158") > shown.rindex("latest")

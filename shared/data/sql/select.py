@@ -37,6 +37,16 @@ class Result:
 
 
 def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool = False) -> Result:
+    try:
+        return _run(database, sql, max_rows, as_written=as_written)
+    except Problem as problem:
+        bare = (view.name for view in database.views if quoted(view.name) not in sql and view.name in sql)
+        if problem.code in ("bad_sql", "unknown_table", "sql_refused") and (name := next(bare, None)):
+            problem.remedy = f"Write the table's name in double quotes: {quoted(name)}."
+        raise
+
+
+def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Result:
     with sandbox() as worker:
         tree = guard.read_tree(worker.parse(sql), sql)
         query, named = tree["statements"][0]["node"], guard.column_names(tree)
