@@ -34,6 +34,8 @@ _Text = Annotated[str, Field(min_length=1)]
 # The loader lists a mapping's keys from the JSON schema, and does not look inside an `anyOf`.
 WITHOUT_NULL = GetPydanticSchema(get_pydantic_json_schema=lambda nullable, describe: describe(nullable["schema"]))
 
+_HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+
 
 class Limit(Input):
     max: FiniteFloat | None = None
@@ -125,6 +127,7 @@ class Operation(Input):
     max_bytes: int = Field(8 * 2**20, gt=0, le=MAX_BODY_BYTES)
     paging: Annotated[Paging | None, WITHOUT_NULL] = None
     auth: Annotated[Auth | None, WITHOUT_NULL] = None
+    headers: dict[_HeaderName, Annotated[str, Field(pattern=r"^[ -~]*$")]] = {}
 
 
 class ToolEntry(Operation):

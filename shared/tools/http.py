@@ -1,12 +1,10 @@
 """Calls an HTTP tool. The profile alone chooses the host: no argument, redirect or link in a result can change it."""
 
-import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal
-from urllib.parse import quote
+from typing import Any
 
 import httpx2
 
@@ -14,8 +12,9 @@ from shared.profiles.tools import PLACEHOLDER, READING_METHODS, Operation
 from shared.tools.auth import auth_headers
 from shared.tools.outcome import Fetched, ToolFailed, ToolRefused
 from shared.tools.paging import Page, fetch_pages
+from shared.tools.styles import Place
 
-Place = Literal["query", "body", "whole_body"]
+_IN_PATH = Place("path", "simple", explode=False)
 _ERROR_CHARS = 500
 
 
@@ -27,14 +26,19 @@ class HttpTool:
     places: Mapping[str, Place] = field(default_factory=dict)
     """Where an argument that is not in the URL goes, if not in the method's usual place."""
 
-    def check_url(self, arguments: Mapping[str, Any]) -> None:
+    def check(self, arguments: Mapping[str, Any]) -> None:
         for name in PLACEHOLDER.findall(self.url):
-            if _text(arguments.get(name, "")) in ("", ".", ".."):  # each would name another resource
+            # Each of these would name another resource.
+            if name not in arguments or self._in_path(name, arguments[name]) in ("", ".", ".."):
                 raise ToolRefused(f"`{name}` must be given, and must be more than dots.")
+        for name, value in self._headers(arguments).items():
+            if not (value.isascii() and value.isprintable()) or value != value.strip():
+                raise ToolRefused(f"`{name}` goes in a header, so it must be one line of plain ASCII.")
 
     def call(self, arguments: dict[str, Any], idempotency_key: str | None) -> Fetched:
         deadline = time.monotonic() + self.settings.timeout_s
-        headers = auth_headers(self.settings.auth) | ({"Idempotency-Key": idempotency_key} if idempotency_key else {})
+        headers = self._headers(arguments) | self.settings.headers | auth_headers(self.settings.auth)
+        headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}
 
         def fetch(added: dict[str, Any], link: str | None) -> Page:
             url, body = self._request(arguments | added)
@@ -42,18 +46,31 @@ class HttpTool:
 
         return fetch_pages(fetch, self.settings.paging, self.settings.max_bytes)
 
+    def _in_path(self, name: str, value: Any) -> str:
+        return self.places.get(name, _IN_PATH).text(name, value)
+
+    def _headers(self, arguments: Mapping[str, Any]) -> dict[str, str]:
+        given = [(name, value, self.places[name]) for name, value in arguments.items() if name in self.places]
+        cookies = [pair for name, value, place in given if place.where == "cookie" for pair in place.pairs(name, value)]
+        headers = {name: place.text(name, value) for name, value, place in given if place.where == "header"}
+        return headers | ({"Cookie": "; ".join(cookies)} if cookies else {})
+
     def _request(self, arguments: dict[str, Any]) -> tuple[httpx2.URL, Any]:
-        url = httpx2.URL(PLACEHOLDER.sub(lambda found: quote(_text(arguments[found[1]]), safe=""), self.url))
-        usual = "query" if self.method in (*READING_METHODS, "DELETE") else "body"
+        url = httpx2.URL(PLACEHOLDER.sub(lambda found: self._in_path(found[1], arguments[found[1]]), self.url))
+        usual = Place("query" if self.method in (*READING_METHODS, "DELETE") else "body")
         rest = {name: value for name, value in arguments.items() if name not in PLACEHOLDER.findall(self.url)}
-        body: Any = {name: value for name, value in rest.items() if self.places.get(name, usual) == "body"}
+        body: Any = {name: value for name, value in rest.items() if self.places.get(name, usual).where == "body"}
+        query = [url.query.decode()] * bool(url.query)
         for name, value in rest.items():
-            if (place := self.places.get(name, usual)) == "whole_body":
+            if (place := self.places.get(name, usual)).where == "whole_body":
                 body = value
-            elif place == "query":
-                for item in value if isinstance(value, list) else [value]:
-                    url = url.copy_add_param(name, _text(item))
-        return url, body if body or usual == "body" else None
+            elif place.where == "query":
+                # Only a document can say that an object's keys are parameters. Otherwise a model could add any.
+                query += (Place("query", "json") if place is usual and isinstance(value, dict) else place).pairs(
+                    name, value
+                )
+        url = url.copy_with(query="&".join(query).encode()) if query else url
+        return url, body if body or usual.where == "body" else None
 
     def _send(self, url: httpx2.URL, body: Any, headers: dict[str, str], deadline: float) -> Page:
         content, limit = bytearray(), self.settings.max_bytes
@@ -100,10 +117,6 @@ def _same_origin(own: httpx2.URL, link: str) -> httpx2.URL:
     except (httpx2.InvalidURL, ValueError):
         pass
     raise ToolFailed("The next page is not at the tool's own address.", may_have_run=False)
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 _tls = cache(httpx2.create_ssl_context)

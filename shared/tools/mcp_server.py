@@ -13,7 +13,15 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import CallToolResult, TextContent, Tool
+from mcp.types import (
+    CallToolResult,
+    ContentBlock,
+    EmbeddedResource,
+    ResourceLink,
+    TextContent,
+    TextResourceContents,
+    Tool,
+)
 
 from shared.profiles.tools import Mcp, Operation
 from shared.tools.auth import auth_headers, setting
@@ -80,17 +88,30 @@ class McpServer:
         return results[0]
 
 
+def _text(part: ContentBlock) -> str:
+    match part:
+        case TextContent():
+            return part.text
+        case ResourceLink():
+            return " ".join(filter(None, [f"Link to {part.title or part.name}: {part.uri}", part.description]))
+        case EmbeddedResource(resource=TextResourceContents() as resource):
+            return f"Resource {resource.uri}:\n{resource.text}"
+        case EmbeddedResource():
+            return f"[Resource {part.resource.uri} is not text, and is not shown.]"
+    return f"[Content of type {part.type} is not shown.]"
+
+
 def _page(result: CallToolResult, max_bytes: int) -> Page:
-    text = "\n".join(
-        part.text if isinstance(part, TextContent) else f"[Content of type {part.type} is not shown.]"
-        for part in result.content
-    )
+    text = "\n".join(map(_text, result.content))
     if result.is_error:
         raise ToolFailed(text[:_ERROR_CHARS], may_have_run=True)
     structured = result.structured_content
     if isinstance(structured, dict) and structured.keys() == {"result"}:  # how servers wrap what is not an object
         structured = structured["result"]
     as_json = isinstance(structured, dict | list)
+    # Structured content repeats the text, but not the resources.
+    if resources := [_text(part) for part in result.content if not isinstance(part, TextContent)] * as_json:
+        structured = {"result": structured, "resources": resources}
     content = (json.dumps(structured, ensure_ascii=False) if as_json else text).encode(errors="replace")
     if len(content) > max_bytes:
         raise ToolFailed(f"The result is over the limit of {max_bytes} bytes.", may_have_run=True)

@@ -8,9 +8,11 @@ import yaml
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
-from shared.tools.http import Place
+from shared.tools.styles import Place
 
 _METHODS = ("get", "head", "post", "put", "patch", "delete")
+_USUAL_STYLES = {"path": "simple", "header": "simple", "query": "form", "cookie": "form"}
+_NEVER_THE_MODELS = {"accept", "content-type", "authorization", "host", "idempotency-key"}
 _NOT_FOR_A_MODEL = ("example", "examples", "xml", "externalDocs", "discriminator")
 
 
@@ -38,28 +40,36 @@ class OpenApi:
             if method in item
         }
 
-    def endpoint(self, name: str) -> Endpoint:
+    def endpoint(self, name: str, own_headers: set[str]) -> Endpoint:
+        """A model is asked for a header or a cookie only if that is required, and is not among `own_headers`."""
         if name not in self._operations:
             raise ValueError(f"it has no operation {name}, only {', '.join(list(self._operations)[:30])}")
         method, route, item = self._operations[name]
         operation, properties, required, places = item[method], {}, [], dict[str, Place]()
-        for parameter in self._inlined([*item.get("parameters", ()), *operation.get("parameters", ())]):
-            if parameter["in"] in ("path", "query"):  # a model never sets a header or a cookie
-                described = {key: parameter[key] for key in ("description",) if key in parameter}
-                properties[parameter["name"]] = parameter.get("schema", {}) | described
-                required += [parameter["name"]] * bool(parameter.get("required"))
-                places[parameter["name"]] = "query"
+        declared = self._inlined([*item.get("parameters", ()), *operation.get("parameters", ())])
+        for (where, key), parameter in {(one["in"], one["name"]): one for one in declared}.items():
+            given = where == "header" and key.lower() in own_headers | _NEVER_THE_MODELS
+            if where in ("path", "query") or (parameter.get("required") and not given):
+                if key in properties:
+                    raise ValueError(f"{name} has two parameters named {key}")
+                described = next(iter(parameter.get("content", {}).values()), parameter)
+                properties[key] = described.get("schema", {}) | {
+                    k: parameter[k] for k in ("description",) if k in parameter
+                }
+                required += [key] * bool(parameter.get("required"))
+                style = "json" if "content" in parameter else parameter.get("style", _USUAL_STYLES[where])
+                places[key] = Place(where, style, parameter.get("explode", style == "form"))
         if content := self._inlined(operation.get("requestBody", {})).get("content"):
-            schemas = [one.get("schema", {}) for kind, one in content.items() if kind.endswith("json")]
+            schemas = [_writable(one.get("schema", {})) for kind, one in content.items() if kind.endswith("json")]
             if not schemas:
                 raise ValueError(f"{name} takes no JSON body")
             fields = schemas[0].get("properties", {})
             if fields and fields.keys().isdisjoint(properties):
                 properties |= fields
                 required += schemas[0].get("required", ())
-                places |= dict.fromkeys(fields, "body")
+                places |= dict.fromkeys(fields, Place("body"))
             else:
-                properties["body"], places["body"] = schemas[0], "whole_body"
+                properties["body"], places["body"] = schemas[0], Place("whole_body")
                 required.append("body")
         schema = {"type": "object", "properties": properties, "required": list(dict.fromkeys(required))}
         return Endpoint(method.upper(), route, operation.get("summary") or operation.get("description"), schema, places)
@@ -85,3 +95,26 @@ class OpenApi:
             if isinstance(found.get(flag), bool) and found.pop(flag) and bound in found:
                 found[flag] = found.pop(bound)
         return found
+
+
+def _writable(schema: Any) -> Any:
+    """Less the properties that only the server sets, at any depth. A part of `allOf` may require another's."""
+    if not isinstance(schema, dict):
+        return list(map(_writable, schema)) if isinstance(schema, list) else schema
+
+    def read_only(part: Any) -> set[str]:
+        own = part.get("properties", {}).items() if isinstance(part, dict) else ()
+        return {name for name, one in own if isinstance(one, dict) and one.get("readOnly")}
+
+    fixed = read_only(schema).union(*map(read_only, schema.get("allOf", ())))
+
+    def without(part: dict[str, Any]) -> dict[str, Any]:
+        part = dict(part)
+        if "properties" in part:
+            part["properties"] = {name: _writable(one) for name, one in part["properties"].items() if name not in fixed}
+        if isinstance(part.get("required"), list):
+            part["required"] = [name for name in part["required"] if name not in fixed]
+        return part
+
+    found = without(schema) | ({"allOf": list(map(without, schema["allOf"]))} if "allOf" in schema else {})
+    return found | {key: _writable(found[key]) for key in ("items", "allOf", "anyOf", "oneOf") if key in found}

@@ -33,7 +33,7 @@ def tools_of(entry: ToolEntry, folder: Path) -> Iterator[ProfileTool]:
 def _from_openapi(entry: ToolEntry, path: Path) -> Iterator[ProfileTool]:
     try:
         document = OpenApi(path)
-        endpoints = {name: document.endpoint(name) for name in entry.tools}
+        endpoints = {name: document.endpoint(name, _own_headers(settings)) for name, settings in entry.tools.items()}
     except (OSError, ValueError, KeyError, yaml.YAMLError, Unresolvable) as error:
         cause = f"{path.name} cannot be used: {error}."
         raise _wrong(cause, "Give an OpenAPI 3 file that refers to no other, and list its operation ids.") from None
@@ -41,6 +41,10 @@ def _from_openapi(entry: ToolEntry, path: Path) -> Iterator[ProfileTool]:
         found = endpoints[name]
         tool = HttpTool(found.method, (entry.base_url or "").rstrip("/") + found.path, settings, found.places)
         yield _over_http(tool, found.description, found.parameters)
+
+
+def _own_headers(settings: Operation) -> set[str]:
+    return {name.lower() for name in (*settings.headers, *([settings.auth.header] if settings.auth else []))}
 
 
 def _from_mcp(entry: ToolEntry, address: Mcp, folder: Path) -> Iterator[ProfileTool]:
@@ -61,7 +65,7 @@ def _from_mcp(entry: ToolEntry, address: Mcp, folder: Path) -> Iterator[ProfileT
 
 
 def _over_http(tool: HttpTool, description: str | None, schema: dict[str, Any]) -> ProfileTool:
-    return _tool(tool.settings, description, schema, tool.call, tool.check_url, reads=tool.method in READING_METHODS)
+    return _tool(tool.settings, description, schema, tool.call, tool.check, reads=tool.method in READING_METHODS)
 
 
 def _tool(

@@ -3,7 +3,7 @@
 import os
 
 from mcp.server import MCPServer
-from mcp.types import ToolAnnotations
+from mcp.types import EmbeddedResource, ResourceLink, TextResourceContents, ToolAnnotations
 
 
 def stock_server(reserved):
@@ -15,6 +15,12 @@ def stock_server(reserved):
         if part == "none":
             raise ValueError("no such part")
         return {"part": part, "in_stock": 317, "depot": os.environ.get("DEPOT", ""), "key": os.environ.get("OTHER", "")}
+
+    @server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+    def manual():
+        """The manual of a part."""
+        page = TextResourceContents(uri="file:///manuals/p-9.txt", text="Torque to 12 Nm.")
+        return [EmbeddedResource(resource=page), ResourceLink(name="drawing", uri="file:///drawings/p-9.pdf")]
 
     @server.tool()
     def reserve(part: str, count: int) -> str:

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -156,3 +157,53 @@ def test_openapi_operations_become_tools(shop, load, tmp_path):
         with pytest.raises(Problem) as wrong:
             load(entry | {"operations": operations})
         assert said in wrong.value.cause
+
+
+@pytest.mark.parametrize(
+    ("where", "style", "explode", "value", "written"),
+    [
+        ("query", "form", True, ["a", "b c"], "/orders/1?x=a&x=b%20c"),
+        ("query", "form", False, ["a,", "b"], "/orders/1?x=a%2C,b"),
+        ("query", "form", True, {"r": 1, "g": True}, "/orders/1?r=1&g=true"),
+        ("query", "form", False, {"r": 1, "g": 2}, "/orders/1?x=r,1,g,2"),
+        ("query", "spaceDelimited", False, [1, 2], "/orders/1?x=1%202"),
+        ("query", "pipeDelimited", False, [1, 2], "/orders/1?x=1%7C2"),
+        ("query", "deepObject", True, {"r": "a&b"}, "/orders/1?x%5Br%5D=a%26b"),
+        ("path", "simple", False, ["a/", "b"], "/orders/a%2F,b"),
+        ("path", "simple", True, {"r": 1}, "/orders/r=1"),
+        ("path", "label", True, [1, 2], "/orders/.1.2"),
+        ("path", "matrix", False, [1, 2], "/orders/;x=1,2"),
+    ],
+)
+def test_a_parameter_is_written_in_its_style(shop, load, tmp_path, where, style, explode, value, written):
+    parameter = {"name": "x", "in": where, "style": style, "explode": explode}
+    paths = {
+        "/orders/{x}" if where == "path" else "/orders/1": {"get": {"operationId": "f", "parameters": [parameter]}}
+    }
+    (tmp_path / "shop.json").write_text(json.dumps({"openapi": "3.1.0", "paths": paths}))
+    with suppress(ToolFailed):  # the shop has no such order
+        load({"openapi": "shop.json", "base_url": shop.origin, "operations": ["f"]}).call({"x": value}, None)
+    sent = shop.requests[0].scope
+    assert b"?".join(filter(None, [sent["raw_path"], sent["query_string"]])).decode() == written
+
+
+def test_required_headers_are_sent_and_read_only_fields_are_not_asked_for(shop, load, tmp_path):
+    headers = [{"name": name, "in": "header", "required": True} for name in ("If-Match", "X-Shop", "Authorization")]
+    line = {"properties": {"id": {"readOnly": True}, "sku": {}}, "required": ["id"]}
+    body = {
+        "properties": {"id": {"readOnly": True}, "amount": {}, "lines": {"items": line}},
+        "required": ["id", "amount"],
+    }
+    operation = {
+        "operationId": "f",
+        "parameters": headers,
+        "requestBody": {"content": {"application/json": {"schema": body}}},
+    }
+    (tmp_path / "shop.json").write_text(json.dumps({"openapi": "3.0.3", "paths": {"/refunds": {"post": operation}}}))
+    tool = load({"openapi": "shop.json", "base_url": shop.origin, "operations": ["f"], "headers": {"x-shop": "north"}})
+    schema = tool.definition.parameters
+    assert (list(schema["properties"]), schema["required"]) == (["If-Match", "amount", "lines"], ["If-Match", "amount"])
+    tool.call(tool.check('{"If-Match": "v7", "amount": 5, "lines": [{"sku": "a"}]}'), None)
+    assert [shop.requests[0].headers[name] for name in ("If-Match", "X-Shop")] == ["v7", "north"]
+    with pytest.raises(ToolRefused):
+        tool.check('{"If-Match": "v7\\r\\nX-Shop: south", "amount": 5}')

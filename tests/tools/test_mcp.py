@@ -19,7 +19,12 @@ def stock(service):
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         service.profile(
-            tools=[{"mcp": {"url": url}, "operations": {"stock": None, "reserve": {"limits": {"count": {"max": 5}}}}}]
+            tools=[
+                {
+                    "mcp": {"url": url},
+                    "operations": {"stock": None, "manual": None, "reserve": {"limits": {"count": {"max": 5}}}},
+                }
+            ]
         )
         yield reserved
         server.should_exit = True
@@ -32,7 +37,7 @@ def test_only_listed_tools_are_offered_and_a_result_is_a_source(service, stock):
     )
     turn = service.turn("How many P-9 are in stock?")
     offered = {tool["function"]["name"] for tool in service.model.calls[0]["tools"]}
-    assert offered == {"stock", "reserve", "query", "read"}
+    assert offered == {"stock", "manual", "reserve", "query", "read"}
     assert turn["grounding"]["verified"] == [{"value": "317", "ref": 'stock {"part":"P-9"}#stock {"part":"P-9"}/1'}]
 
 
@@ -62,3 +67,10 @@ def test_a_command_gets_only_the_settings_that_are_named(service, monkeypatch):
 def test_a_server_that_is_down_is_named(service, monkeypatch):
     service.profile(tools=[{"mcp": {"command": [sys.executable, "-c", "pass"]}, "operations": ["stock"]}])
     assert service.post_turn("How many?").json()["code"] == "mcp_unavailable"
+
+
+def test_an_embedded_resource_and_a_link_are_stored_and_shown(service, stock):
+    service.model.reply = script(call("manual"))
+    shown = service.turn("How tight?")["answer"]
+    for text in (shown, service.http.get("/sessions/s/data/manual").text):
+        assert "Torque to 12 Nm." in text and "file:///drawings/p-9.pdf" in text
