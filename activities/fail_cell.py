@@ -4,7 +4,7 @@ import azure.durable_functions as df
 
 from activities.step import Payload, run_step
 from shared.runtime import runtime
-from shared.sessions.outcome import Failure
+from shared.sessions.failure import Failure
 
 blueprint = df.Blueprint()
 

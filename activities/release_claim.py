@@ -1,10 +1,10 @@
-"""Ends an attempt that failed: says why, and frees the session."""
+"""Ends an attempt that failed: says why, frees the session, and removes what it stored."""
 
 import azure.durable_functions as df
 
 from activities.step import turn_of
 from shared.sessions import claims
-from shared.sessions.outcome import FAILURE, Failure
+from shared.sessions.failure import Failure, failure_key
 
 blueprint = df.Blueprint()
 
@@ -13,6 +13,7 @@ blueprint = df.Blueprint()
 def release_claim(job: dict) -> dict:  # type: ignore[type-arg]  # the worker rejects a subscripted type
     turn = turn_of(job)
     if job["failure"] and (failure := turn.find(job["failure"], Failure)):
-        turn.vault.save(turn.attempt.key(FAILURE), failure)
+        turn.vault.save(failure_key(turn.attempt.prefix, turn.attempt.id), failure)
     claims.release(turn.runtime.ledger, turn.attempt)
+    claims.discard(turn.runtime.ledger, turn.attempt)
     return {}

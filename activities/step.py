@@ -9,7 +9,7 @@ import azure.durable_functions as df
 from shared.runtime import runtime
 from shared.sessions.claims import check_still_held
 from shared.sessions.document import Attempt
-from shared.sessions.outcome import Failure
+from shared.sessions.failure import Failure
 from shared.suites.runs import key
 from shared.turns.turn import Turn
 from shared.types.ids import new_token

@@ -34,8 +34,11 @@ class Placing(Reading):
     profile: Name | None = Field(None, description="Becomes the session's profile.")
 
 
-class Choosing(Input):
+class About(Input):
     subject: Name | None = Field(None, description="The session's current subject, if left out.")
+
+
+class Choosing(About):
     version: int | None = Field(None, ge=1, description="The latest, if left out.")
 
 
@@ -66,8 +69,18 @@ def put_data(call: Call) -> StoredData:
     address, placing = call.session, call.parameters(Placing)
     document = call.runtime.ledger.find(address)
     snapshot = call.runtime.ledger.snapshot(document.head if document else None)
+    snapshot.check_subject(named=placing.subject is not None)
     named = call.runtime.profile(placing.profile or snapshot.profile)
     return _store(call, address, named, placing, placing.subject or snapshot.subject)
+
+
+@route(blueprint, "DELETE", "/sessions/{id}/data/{name}", parameters=About)
+def remove_data(call: Call) -> None:
+    """Removes every version of one item. What earlier turns showed of it stays in their records."""
+    from shared.turns.uploads import delete_data
+
+    ledger, subject = call.runtime.ledger, call.parameters(About).subject
+    delete_data(ledger, ledger.get(call.session), lambda held: _named(call, held.data_of(subject or held.subject)))
 
 
 @route(blueprint, "GET", "/sessions/{id}/data/{name}", reply=bytes, parameters=Choosing)

@@ -30,6 +30,7 @@ class Session(Value):
     updated_at: datetime
     facts: dict[str, JsonValue] = Field(description="Those that the current subject sees.")
     rules: tuple[str, ...] = Field(description="Those that callers set. The profile's own apply as well.")
+    subject_rules: tuple[str, ...] = Field(description="Those of the current subject alone.")
     progress: Progress
     health: SessionHealth
     pending: tuple[PendingCall, ...] = Field(description="The calls that the last turn is waiting on.")
@@ -56,6 +57,7 @@ def get_session(call: Call) -> Session:
         updated_at=document.updated_at,
         facts={fact.key: fact.value for fact in snapshot.state.facts_of(snapshot.subject)},
         rules=snapshot.state.rules,
+        subject_rules=snapshot.state.rules_of(snapshot.subject),
         progress=snapshot.state.progress_of(snapshot.subject),
         health=session_health(call, snapshot),
         pending=snapshot.paused.calls if snapshot.paused else (),

@@ -46,6 +46,7 @@ class ModelServer:
         self.reply = reply
         self.retry_after_s = 0.05
         self.on_stream = lambda events: events
+        self.always_streams = False
         self.hung_up = Event()
         self.calls = []
         self.paths = []
@@ -110,7 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
         model = self.server.model
         sent = self.rfile.read(int(self.headers["Content-Length"]))
         status, body = model.answer(self.path, self.headers, json.loads(sent))
-        if status == 200 and json.loads(sent).get("stream") and isinstance(body, dict):
+        if status == 200 and json.loads(sent).get("stream", model.always_streams) and isinstance(body, dict):
             self._stream(chunks(body, json.loads(sent)) if "choices" in body else response_events(body))
             return
         content = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from shared.gateway.chat_stream import ChatRelay, chunks_of
-from shared.gateway.errors import broke_off, reading_reply, reading_request
+from shared.gateway.errors import reading_reply, reading_request
 from shared.gateway.media import read_content
 from shared.gateway.protocol import Asked, Json, schema_of, tool_of
+from shared.models.failures import broke_off
 from shared.types.chat import Message, Prompt, Reply, Role, ToolCall, Usage
 from shared.window.reading import READ
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Generator, Iterable, Iterator
 from copy import deepcopy
 
-from shared.gateway.errors import Refusal, broke_off, reading_reply
+from shared.gateway.errors import Refusal, reading_reply
 from shared.gateway.protocol import Json
+from shared.models.failures import broke_off
 
 _NOT_JOINED = ("role", "id", "type", "name", "format", "index")
 

@@ -58,7 +58,3 @@ def reading_reply() -> Iterator[None]:
     except (AttributeError, LookupError, TypeError, ValueError):
         remedy = "Check that the model's URL is the base of the API, and not a web page or a sign-in proxy."
         raise Problem(502, "model_reply_malformed", "The provider's reply is not in OpenAI's format.", remedy) from None
-
-
-def broke_off() -> Problem:
-    return Problem(502, "model_failed", "The provider's reply broke off before its end.", "Try again.")

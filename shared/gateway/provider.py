@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from shared.budget.metered import MeteredModel
 from shared.gateway.chat import Chat
 from shared.gateway.chat_stream import chunks_of
-from shared.gateway.errors import broke_off, unsupported
+from shared.gateway.errors import unsupported
 from shared.gateway.protocol import Json
 from shared.gateway.responses_stream import events_of
 from shared.gateway.translation import chat_request, response_events, response_of
 from shared.gateway.transport import Transport
+from shared.models.failures import broke_off
 from shared.models.protocols import Served
 from shared.types.chat import Prompt
 from shared.types.ids import new_token

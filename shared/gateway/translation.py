@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from shared.gateway.chat_stream import Gathered
-from shared.gateway.errors import broke_off, reading_reply, reading_request, unsupported
+from shared.gateway.errors import reading_reply, reading_request, unsupported
 from shared.gateway.items import group_items, read_items
 from shared.gateway.protocol import Json
 from shared.gateway.responses_stream import events_of, item_events, opening_events
+from shared.models.failures import broke_off
 from shared.types.ids import new_token
 
 _RENAMED = {"max_output_tokens": "max_tokens"}

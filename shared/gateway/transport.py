@@ -10,9 +10,9 @@ from threading import Lock, Thread
 
 import httpx2
 
-from shared.gateway.errors import Refusal, broke_off, reading_reply
+from shared.gateway.errors import Refusal, reading_reply
 from shared.gateway.protocol import Json
-from shared.models.failures import Endpoint
+from shared.models.failures import Endpoint, broke_off
 from shared.types.problem import Problem
 
 _CONNECT_S = 10
@@ -52,7 +52,8 @@ class Transport:
                     async for data in _events(response):
                         arrived.put(data)
                 else:
-                    arrived.put((await response.aread()).decode(errors="replace"))
+                    async with asyncio.timeout(self._timeout.read):
+                        arrived.put((await response.aread()).decode(errors="replace"))
 
         self._running = running = asyncio.run_coroutine_threadsafe(receive(), loop)
         running.add_done_callback(lambda _: arrived.put(None))
@@ -64,7 +65,7 @@ class Transport:
             if self.cancelled:
                 raise client_left()
             running.result()
-        except httpx2.TimeoutException:
+        except (httpx2.TimeoutException, TimeoutError):
             raise endpoint.timed_out(body["model"]) from None
         except httpx2.ConnectError:
             raise endpoint.unreachable() from None

@@ -55,11 +55,20 @@ class Task(Value):
     origin: Origin = "caller"
 
 
+class SubjectRule(Value):
+    subject: str
+    text: str
+
+
 class State(Value):
     facts: tuple[Fact, ...] = ()
     past: tuple[Fact, ...] = ()
     rules: tuple[str, ...] = ()
+    subject_rules: tuple[SubjectRule, ...] = ()
     tasks: tuple[Task, ...] = ()
+
+    def rules_of(self, subject: str | None) -> tuple[str, ...]:
+        return tuple(rule.text for rule in self.subject_rules if rule.subject == subject)
 
     def facts_of(self, subject: str | None) -> list[Fact]:
         """A subject's own fact hides a general one with the same key."""
@@ -103,10 +112,15 @@ class State(Value):
                     held[slot] = change
         return self.model_copy(update={"facts": tuple(held.values()), "past": tuple(past)}), refused
 
-    def with_rules(self, added: Iterable[str], removed: Iterable[str]) -> "State":
+    def with_rules(
+        self, added: Iterable[str], own: Iterable[str], removed: Iterable[str], subject: str | None
+    ) -> "State":
+        """`own` are for the subject alone."""
         gone = set(removed)
         rules = dict.fromkeys([*(rule for rule in self.rules if rule not in gone), *added])
-        return self.model_copy(update={"rules": tuple(rules)})
+        held = [rule for rule in self.subject_rules if rule.subject != subject or rule.text not in gone]
+        held += [SubjectRule(subject=subject, text=text) for text in own if subject is not None]
+        return self.model_copy(update={"rules": tuple(rules), "subject_rules": tuple(dict.fromkeys(held))})
 
     def with_tasks(self, tasks: Iterable[Task], cleared: Iterable[Stage], subject: str | None) -> "State":
         """A task that is named again moves to its new stage."""

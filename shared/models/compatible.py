@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import SecretStr
 
 from shared.models import families
-from shared.models.failures import Endpoint, filtered, require_content
+from shared.models.failures import Endpoint, broke_off, filtered, require_content
 from shared.models.protocols import Tokenizer
 from shared.models.unicode import well_formed, well_formed_body
 from shared.types.chat import Prompt, Reply, ToolCall, Usage
@@ -49,6 +49,8 @@ class CompatibleModel:
         choice, usage = completion.choices[0], completion.usage
         if choice.finish_reason == "content_filter":
             raise filtered("reply")
+        if str(choice.finish_reason) == "error":
+            raise broke_off()
         reply = Reply(
             text=well_formed(choice.message.content or choice.message.refusal or ""),
             tool_calls=tuple(
@@ -95,10 +97,12 @@ def compatible_endpoint(url: str, name_setting: str) -> Endpoint:
 def compatible_client(url: str, key: SecretStr | None) -> "OpenAI":
     from openai import OpenAI
 
+    from shared.models.deadline import bounded_client
+
     # The SDK insists on a key, and would otherwise send OPENAI_API_KEY to whoever runs this URL.
     secret = key.get_secret_value() if key else "none"
     headers = without_ambient_headers() | {"Authorization": f"Bearer {secret}"}
-    return OpenAI(base_url=url, api_key=secret, max_retries=0, default_headers=headers)
+    return OpenAI(base_url=url, api_key=secret, max_retries=0, default_headers=headers, http_client=bounded_client())
 
 
 def without_ambient_headers() -> dict[str, Any]:

@@ -93,6 +93,11 @@ def is_overflow(error: str) -> bool:
     return bool(_OVERFLOWED.search(error))
 
 
+def broke_off() -> Problem:
+    cause = "The model's reply broke off before its end."
+    return Problem(502, "model_failed", cause, "Try again.", retry_after_s=RETRY_AFTER_S)
+
+
 def filtered(what: str) -> Problem:
     cause = f"The provider's content filter blocked the {what}."
     return Problem(422, "content_filtered", cause, "Reword the message, or adjust the deployment's content filter.")

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
-from shared.models.failures import RETRY_AFTER_S, Endpoint, filtered, require_content
+from shared.models.failures import Endpoint, broke_off, filtered, require_content
 from shared.models.protocols import Tokenizer
 from shared.models.unicode import well_formed, well_formed_body
 from shared.types.chat import Message, Prompt, Reply, ToolCall, Usage
@@ -58,8 +58,7 @@ class FoundryModel:
 
     def _read(self, response: "Response") -> Reply:
         if response.error:
-            cause, remedy = f"{self.name} failed while it wrote its reply.", "Try again."
-            raise Problem(502, "model_failed", cause, remedy, retry_after_s=RETRY_AFTER_S)
+            raise broke_off()
         stopped_by = response.incomplete_details.reason if response.incomplete_details else None
         if stopped_by == "content_filter":
             raise filtered("reply")
@@ -99,7 +98,9 @@ def foundry_endpoint(project_url: str, name_setting: str) -> Endpoint:
 def foundry_client(project_url: str, credential: "TokenCredential", **options: Any) -> "OpenAI":
     from azure.ai.projects import AIProjectClient
 
-    token = _token_source(credential)
+    from shared.models.deadline import bounded_client
+
+    token, options = _token_source(credential), {"http_client": bounded_client()} | options
     return AIProjectClient(project_url, credential).get_openai_client(api_key=token, max_retries=0, **options)
 
 

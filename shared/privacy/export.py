@@ -8,13 +8,11 @@ from datetime import UTC, datetime
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from shared.data.catalog import DataRef
 from shared.memory.state import State
 from shared.memory.transcript import Transcript
 from shared.sessions import turn_log
 from shared.sessions.document import Address, SessionDocument
 from shared.sessions.ledger import Ledger, was_deleted
-from shared.sessions.snapshot import Snapshot
 from shared.types.base import Stored, Value
 from shared.types.chat import Message
 from shared.types.problem import Problem
@@ -64,7 +62,8 @@ def export_session(ledger: Ledger, address: Address) -> bytes:
 
 def _files(ledger: Ledger, address: Address, document: SessionDocument) -> Iterator[File]:
     snapshot, vault = ledger.snapshot(document.head), ledger.vault
-    data = {f"data/{number}-{_plain(ref.name)}": ref for number, ref in enumerate(_versions(ledger, snapshot), 1)}
+    versions = (ref for latest in snapshot.data for ref in ledger.versions(latest))
+    data = {f"data/{number}-{_plain(ref.name)}": ref for number, ref in enumerate(versions, 1)}
     manifest = Manifest(
         id=address.name,
         exported_at=datetime.now(UTC),
@@ -88,15 +87,6 @@ def _files(ledger: Ledger, address: Address, document: SessionDocument) -> Itera
         path = key.removeprefix(document.prefix)
         if key not in given and not _DERIVED.search(path):
             yield f"stored/{path}", vault.read(key)
-
-
-def _versions(ledger: Ledger, snapshot: Snapshot) -> Iterator[DataRef]:
-    for latest in snapshot.data:
-        ref: DataRef | None = latest
-        while ref:
-            yield ref
-            earlier = ledger.snapshot(ref.replaced_in).data
-            ref = next((one for one in earlier if (one.subject, one.name) == (latest.subject, latest.name)), None)
 
 
 def _messages(transcript: Transcript) -> Iterator[str]:

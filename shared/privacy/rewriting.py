@@ -22,6 +22,7 @@ from shared.sessions.document import SessionDocument
 from shared.sessions.journal import Intent
 from shared.sessions.ledger import NAME
 from shared.sessions.snapshot import Changes, Snapshot
+from shared.sessions.snapshot_store import load_snapshot
 from shared.sessions.subject_marks import imports_stem, mark_key
 from shared.sessions.turn_log import TurnRecord
 from shared.stores.vault import Vault
@@ -87,7 +88,7 @@ class Rewrite:
 
     def _snapshot(self, key: str) -> list[str]:
         """Returns the keys of its data. An earlier one is cut down to what finds old versions and resumes a turn."""
-        old = self._vault.load(key, Snapshot)
+        old = load_snapshot(self._vault, key)
         subject = None if old.subject == self._subject else old.subject
         new = Snapshot(key=old.key, profile=old.profile, subject=subject, data=self._others(old.data))
         self._save(key, self._current(old, new) if key == self._document.head else new)
@@ -102,8 +103,10 @@ class Rewrite:
                 facts=self._others(state.facts),
                 past=self._others(state.past),
                 rules=state.rules,
+                subject_rules=self._others(state.subject_rules),
                 tasks=self._others(state.tasks),
             ),
+            "subject_erased": old.subject_erased or old.subject == self._subject,
             "transcript": segments,
             "buffer_start": sum(kept[: old.buffer_start]),
             "chat_marks": tuple(one._replace(entry=kept_before[one.entry]) for one in old.chat_marks),

@@ -9,6 +9,7 @@ from threading import Event, Thread
 from shared.sessions import turn_log
 from shared.sessions.document import Address, Attempt, Claim, SessionDocument
 from shared.sessions.engine import Engine
+from shared.sessions.failure import INTERRUPTED, failure_key
 from shared.sessions.ledger import Ledger
 from shared.sessions.subject_marks import mark_subject
 from shared.settings import Settings
@@ -103,7 +104,7 @@ def _claim(
         attempt = Attempt.on(
             current, own_id, now, request_digest=request_digest, key_digest=key_digest, resumes=resumes
         )
-        found.append(attempt)
+        found.extend([attempt, *([current.claim.attempt] if current.claim and not current.claim.leased else [])])
         deadline = now + (LEASE if leased else timedelta(seconds=settings.turn_deadline_s))
         return current.model_copy(update={"claim": Claim(attempt=attempt, deadline=deadline, leased=leased)})
 
@@ -116,6 +117,9 @@ def _claim(
             raise
         attempt = found[0]
         if attempt.id == own_id:
+            for abandoned in found[1:]:
+                with suppress(Problem):  # it is then left until the session goes
+                    discard(ledger, abandoned)
             return attempt
         if key_digest and attempt.key_digest == key_digest:
             if attempt.request_digest != request_digest:
@@ -164,6 +168,16 @@ def release(ledger: Ledger, attempt: Attempt) -> None:
 
     with suppress(Problem):  # deleted, or out of reach: the next turn takes over a claim whose work has ended
         ledger.update(attempt.document_id, attempt.prefix, without_claim)
+
+
+def discard(ledger: Ledger, attempt: Attempt) -> None:
+    """Removes all that an attempt stored but why it failed, if it can no longer commit."""
+    found = ledger.read(attempt.document_id)
+    if not found or found[0].erased or found[0].prefix != attempt.prefix or holds(found[0], attempt):
+        return
+    if not turn_log.is_committed(ledger.vault, found[0], attempt):
+        ledger.vault.save(failure_key(attempt.prefix, attempt.id), INTERRUPTED)  # unless it has a reason already
+        ledger.vault.erase(attempt.key(""))
 
 
 def _start(

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from shared.sessions.document import Address, SessionDocument
 from shared.sessions.engine import Engine
+from shared.sessions.failure import FAILURES
 from shared.sessions.ledger import ERASING, Ledger, no_session, tombstone_id
 from shared.stores.protocols import Conflict
 
@@ -72,8 +73,8 @@ def finish_erasing(ledger: Ledger, engine: Engine, erased: SessionDocument) -> N
 
 
 def _remove(ledger: Ledger, engine: Engine, erased: SessionDocument) -> None:
-    folder = f"{erased.prefix}attempts/"
-    attempts = {key.removeprefix(folder).partition("/")[0] for key in ledger.vault.blobs.keys(folder)}
+    keys = (key for folder in ("attempts/", FAILURES) for key in ledger.vault.blobs.keys(erased.prefix + folder))
+    attempts = {key.removeprefix(erased.prefix).split("/")[1] for key in keys}
     with ThreadPoolExecutor(_PURGES_AT_ONCE) as pool:
         list(pool.map(engine.forget, attempts | ({erased.claim.attempt.id} if erased.claim else set())))
     ledger.vault.erase(erased.prefix)

@@ -2,11 +2,13 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
+from shared.data.catalog import DataRef
 from shared.sessions.document import Address, SessionDocument
 from shared.sessions.snapshot import Snapshot
+from shared.sessions.snapshot_store import load_snapshot, save_snapshot
 from shared.stores.protocols import Conflict, StateStore
 from shared.stores.vault import Vault
 from shared.types.base import Stored
@@ -75,7 +77,14 @@ class Ledger:
         return found.name if found else None
 
     def snapshot(self, head: str | None) -> Snapshot:
-        return self.vault.load(head, Snapshot) if head else Snapshot()
+        return load_snapshot(self.vault, head) if head else Snapshot()
+
+    def versions(self, latest: DataRef) -> Iterator[DataRef]:
+        ref: DataRef | None = latest
+        while ref:
+            yield ref
+            earlier = self.snapshot(ref.replaced_in).data
+            ref = next((one for one in earlier if (one.subject, one.name) == (latest.subject, latest.name)), None)
 
     def update(
         self, document_id: str, prefix: str, change: Callable[[SessionDocument], SessionDocument]
@@ -106,11 +115,18 @@ class Ledger:
             after = change(before)
             return current if after is before else self.with_snapshot(current, after)
 
-        return self.snapshot(self.update(document.id, document.prefix, advance).head)
+        try:
+            return self.snapshot(self.update(document.id, document.prefix, advance).head)
+        except Problem as problem:
+            # An erasure has overtaken this write. What that has put under the old prefix must not wait for the sweep.
+            if problem.code == "session_deleted":
+                for folder in ("data", "imports", "transcript", "snapshots"):
+                    self.vault.erase(f"{document.prefix}{folder}/")
+            raise
 
     def with_snapshot(self, document: SessionDocument, snapshot: Snapshot) -> SessionDocument:
         key = f"{document.prefix}snapshots/{new_token()}.json"
-        self.vault.save(key, snapshot.model_copy(update={"key": key}))
+        save_snapshot(self.vault, snapshot.model_copy(update={"key": key}), document.head)
         return document.model_copy(update={"head": key, "updated_at": datetime.now(UTC)})
 
     def write(self, document: SessionDocument, etag: str | None) -> str:

@@ -1,6 +1,6 @@
 """A session's contents at one commit, and the changes that lead to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from shared.profiles.loader import DEFAULT
 from shared.sessions.document import Attempt
 from shared.types.actions import Action, PendingCall
 from shared.types.base import Stored, Value
+from shared.types.ids import digest
+from shared.types.problem import Problem
 from shared.types.turn import RefusedFact
 
 _KEPT_ACTIONS = 50
@@ -40,8 +42,16 @@ class Snapshot(Stored):
     key: str | None = None
     profile: str = DEFAULT
     subject: str | None = None
+    subject_erased: bool = False
+    """The current subject was erased. Until another is named, or none, what is said would reach every subject."""
     state: State = State()
+    edit_count: int = 0
+    edited: dict[str, int] = {}
+    """What was written outside a turn since the last one, by a digest of its slot, with the count at that write."""
     data: tuple[DataRef, ...] = ()
+    data_base: str | None = None
+    data_places: tuple[int, ...] = ()
+    """Only as stored: each item's place in the snapshot at `data_base`, or -1 for the next one in `data`."""
     transcript: tuple[SegmentRef, ...] = ()
     buffer_start: int = 0
     """The first entry that may be shown as a recent turn. Earlier ones come back only by recall."""
@@ -74,6 +84,15 @@ class Snapshot(Stored):
     def entry_count(self) -> int:
         return sum(segment.size for segment in self.transcript)
 
+    def with_edits(self, slots: Iterable[str]) -> "Snapshot":
+        count = self.edit_count + 1
+        return self.model_copy(update={"edit_count": count, "edited": self.edited | dict.fromkeys(slots, count)})
+
+    def check_subject(self, *, named: bool) -> None:
+        if self.subject_erased and not named:
+            cause = "The session's subject has been erased, so it is not known whom this is about."
+            raise Problem(409, "subject_needed", cause, "Name a `subject`, or give null for none.")
+
     def data_of(self, subject: str | None) -> dict[str, DataRef]:
         """By name. A subject's own data hides general data of the same name."""
         visible = (ref for ref in self.data if ref.subject in (None, subject))
@@ -92,6 +111,7 @@ class Changes(Value):
     subject: str | None = None
     facts: tuple[Fact, ...] = ()
     rules: tuple[str, ...] = ()
+    subject_rules: tuple[str, ...] = ()
     remove_rules: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
     cleared_stages: tuple[Stage, ...] = ()
@@ -105,9 +125,35 @@ class Changes(Value):
         added = {name: getattr(self, name) + getattr(later, name) for name in ("facts", "data", "actions")}
         return self.model_copy(update=added | {"changed_at": later.changed_at or self.changed_at})
 
+    def as_edit(self, snapshot: Snapshot) -> Snapshot:
+        """Applied outside a turn. One that is running must not undo it."""
+        slots = [slot("subject")] * self.names_subject + [slot("profile")] * bool(self.profile)
+        slots += (slot("fact", fact.subject, fact.name) for fact in self.facts)
+        slots += (slot("rule", text) for text in (*self.rules, *self.subject_rules, *self.remove_rules))
+        slots += (slot("stage", self.subject, stage) for stage in self.cleared_stages)
+        return self.apply(snapshot).with_edits([*slots, *(slot("data", ref.subject, ref.name) for ref in self.data)])
+
+    def less_edits(self, base: Snapshot, current: Snapshot) -> "Changes":
+        """Without what has been written since `base`, which is later and so stands."""
+        later = {one for one, count in current.edited.items() if count > base.edit_count}
+        update: dict[str, object] = {
+            name: tuple(text for text in getattr(self, name) if slot("rule", text) not in later)
+            for name in ("rules", "subject_rules", "remove_rules")
+        }
+        update |= {
+            "names_subject": self.names_subject and slot("subject") not in later,
+            "profile": None if slot("profile") in later else self.profile,
+            "facts": tuple(one for one in self.facts if slot("fact", one.subject, one.name) not in later),
+            "tasks": tuple(one for one in self.tasks if slot("stage", one.subject, one.stage) not in later),
+            "cleared_stages": tuple(s for s in self.cleared_stages if slot("stage", self.subject, s) not in later),
+            "data": tuple(one for one in self.data if slot("data", one.subject, one.name) not in later),
+        }
+        return self.model_copy(update=update)
+
     def apply(self, snapshot: Snapshot) -> Snapshot:
         subject = self.subject if self.names_subject else snapshot.subject
-        state = snapshot.state.with_facts(self.facts)[0].with_rules(self.rules, self.remove_rules)
+        state = snapshot.state.with_facts(self.facts)[0]
+        state = state.with_rules(self.rules, self.subject_rules, self.remove_rules, self.subject)
         held = {(ref.subject, ref.name): ref for ref in snapshot.data}
         # A version is found through the snapshot that held it, so a commit makes only one.
         for ref in {(ref.subject, ref.name): ref for ref in self.data}.values():
@@ -120,7 +166,8 @@ class Changes(Value):
             update={
                 "profile": self.profile or snapshot.profile,
                 "subject": subject,
-                "state": state.with_tasks(self.tasks, self.cleared_stages, subject),
+                "state": state.with_tasks(self.tasks, self.cleared_stages, self.subject),
+                "subject_erased": snapshot.subject_erased and not self.names_subject,
                 "data": _after_effects(list(held.values()), [self.changed_at, *(one.at for one in actions)]),
                 "actions": actions,
                 "chat_others": snapshot.chat_others
@@ -133,6 +180,10 @@ class Changes(Value):
 
     def refused(self, snapshot: Snapshot) -> list[RefusedFact]:
         return snapshot.state.with_facts(self.facts)[1]
+
+
+def slot(*names: str | None) -> str:
+    return digest(*(name or "" for name in names))[:12]
 
 
 def _after_effects(data: list[DataRef], moments: Sequence[datetime | None]) -> tuple[DataRef, ...]:

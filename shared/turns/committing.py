@@ -64,7 +64,7 @@ def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot:
     drift = measure_drift(compiled.tokens, last.usage.prompt_tokens, turn.model.budget)
 
     def advance(before: Snapshot) -> Snapshot:
-        after = turn.changes.apply(before)
+        after = turn.changes.less_edits(turn.base, before).apply(before)
         first_entry = before.entry_count if turn.first_entry is None else turn.first_entry
         paused = Paused(attempt=attempt, step=turn.step, calls=result.tool_calls, first_entry=first_entry)
         key = f"{attempt.prefix}transcript/{new_token()}.zip"
@@ -74,6 +74,7 @@ def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot:
             else before.transcript,
             "buffer_turns": before.buffer_turns + (turn.first_entry is None),
             "standing": standing,
+            "edited": {},
             "last_prompt": prompt_marks(compiled.prompt),
             "last_appended_tokens": result.receipt.append_everything_tokens,
             "paused": paused if paused.calls else None,

@@ -22,9 +22,9 @@ def edit_state(runtime: Runtime, address: Address, request: StateRequest) -> Non
     def advance(before: Snapshot) -> Snapshot:
         nonlocal changes
         changes = requested_changes(request, before, document.turn_count, now)
-        after = changes.apply(before)
+        after = changes.as_edit(before)
         profile = runtime.profile(after.profile).profile
-        if changes.rules:
+        if changes.rules or changes.subject_rules:
             model = runtime.main_model(profile).under(runtime.calibration(profile).limits.ceiling_tokens)
             check_rules_fit(profile, model, after)
         return after

@@ -67,4 +67,6 @@ def check_rules_fit(profile: Profile, model: MeteredModel, view: Snapshot) -> No
 
 
 def _rules(profile: Profile, view: Snapshot) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*(rule.text for rule in profile.rules), *view.state.rules]))
+    return tuple(
+        dict.fromkeys([*(rule.text for rule in profile.rules), *view.state.rules, *view.state.rules_of(view.subject)])
+    )

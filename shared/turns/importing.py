@@ -31,6 +31,7 @@ def import_history(
         return Imported(messages=len(request.messages), extraction="repeated")
     named = runtime.profile(request.profile or base.profile)
     names_subject = "subject" in request.model_fields_set
+    base.check_subject(named=names_subject)
     subject = request.subject if names_subject else base.subject
     entries = [
         Entry(
@@ -77,7 +78,7 @@ def import_history(
             "appended_tokens": before.appended_tokens + tokens,
             "imports": dict([*before.imports.items(), *receipts.items()][-_REMEMBERED_KEYS:]),
         }
-        return changes.apply(before).model_copy(update=update)
+        return changes.as_edit(before).model_copy(update=update)
 
     ledger.commit(document, advance)
     if subject is not None and memory.subject_facts_across_sessions:

@@ -48,7 +48,7 @@ def classify(turn: Turn, request: TurnRequest) -> Needs:
         lasting = lasting_state(runtime.ledger, subject_address(attempt.tenant, named.name, subject))
         heard = news(base.state, lasting, subject, attempt.turn)
     view = changes.model_copy(update={"facts": (*heard, *own_facts)}).apply(base)
-    if changes.rules:
+    if changes.rules or changes.subject_rules:
         check_rules_fit(profile, model, view)
 
     zone = request.time_zone or profile.time_zone

@@ -41,6 +41,9 @@ class StateRequest(Input):
         {}, max_length=1000, description="Null removes a fact."
     )
     rules: list[Sentence] = Field([], max_length=1000, description="Standing rules to add.")
+    subject_rules: list[Sentence] = Field(
+        [], max_length=1000, description="Rules to add for the current subject alone."
+    )
     remove_rules: list[Sentence] = Field([], max_length=1000, description="The exact text of rules to remove.")
     progress: Progress | None = Field(None, description="Each list that is given replaces the one held.")
 

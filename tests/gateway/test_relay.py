@@ -57,6 +57,14 @@ def test_no_parameter_is_added_or_dropped(service, monkeypatch, on_foundry):
     assert service.model.paths[0].endswith("/api/projects/shop/openai/v1/chat/completions" if on_foundry else "ions")
 
 
+def test_a_process_that_is_stopped_in_mid_call_would_leave_no_content(service, client):
+    released, stream = held_after_a_word(service), words(client, "responses", extra_headers=SESSION)
+    next(stream)
+    assert not [path for path in service.folder.rglob("*") if path.is_file() and b"Hello." in path.read_bytes()]
+    released.set()
+    stream.close()
+
+
 def test_a_stream_keeps_the_providers_own_fields(service, client):
     service.model.reply = lambda request: signed()
     chunks = list(client.chat.completions.create(**HELLO, tools=[LOOKUP], stream=True, extra_headers=SESSION))

@@ -106,3 +106,17 @@ def test_a_stopped_server_is_a_502_that_hides_the_urls_password():
     problem = problem_of(complete, model)
     assert (problem.status, problem.code, problem.retry_after_s) == (502, "model_unreachable", 1)
     assert "hunter2" not in problem.detail
+
+
+def test_a_reply_that_ends_in_an_error_is_no_answer(server):
+    server.reply = lambda request: ending("error", "The dose is 1")
+    assert problem_of(complete, model_at(server)).code == "model_failed"
+
+
+def test_the_timeout_is_for_the_whole_of_a_reply_that_drips(server):
+    def drip(events):
+        while not server.hung_up.wait(0.02):
+            yield ""
+
+    server.on_stream, server.always_streams = drip, True
+    assert problem_of(complete, model_at(server), timeout_s=1).code == "model_timeout"

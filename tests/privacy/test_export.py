@@ -13,7 +13,7 @@ def exported(service):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def test_an_export_has_all_that_the_session_received(service):
+def test_an_export_has_all_that_the_session_holds(service):
     long = "A sentence of some length. " * 100
     versions = [b"day,kg\r\n1,70\r\n", b"day,kg\r\n2,71\r\n"]
     imported(service, [long])
@@ -34,7 +34,7 @@ def test_an_export_has_all_that_the_session_received(service):
     assert [json.loads(line)["text"] for line in files["transcript.jsonl"].splitlines()] == [long, "Grüße!", "Hello."]
     assert json.loads(files["turns/1.json"])["result"]["answer"] == "Hello."
     assert any(b"Be brief." in content for name, content in files.items() if name.endswith("prompt-0.json"))
-    assert any(b"This one fails." in content for name, content in files.items() if name.endswith("request.json"))
+    assert any(b"model_access_denied" in content for name, content in files.items() if name.endswith("failure.json"))
 
 
 def test_no_name_becomes_a_path(service):

@@ -130,7 +130,9 @@ def test_erasing_the_current_subject_drops_its_waiting_calls_and_keeps_what_is_g
     ok(erase(service))
     session = state(service)
     assert (session["subject"], session["pending"], session["facts"]) == (None, [], {"site": "north"})
-    assert all(text in previewed(service, "When do we open?") for text in ("We open at nine.", "Be brief."))
+    assert all(
+        text in previewed(service, "When do we open?", subject=None) for text in ("We open at nine.", "Be brief.")
+    )
     assert holders(service, "quill") == []
 
 

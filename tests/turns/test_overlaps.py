@@ -6,7 +6,7 @@ from shared.runtime import runtime
 from shared.sessions import turn_log
 from shared.sessions.document import Attempt
 from shared.turns import uploads
-from tests.scripts import Held, calling, document, edited, refusal, settled, snapshot, state
+from tests.scripts import Held, blob_keys, calling, document, edited, refusal, settled, snapshot, state
 
 
 def test_an_upload_does_not_undo_a_profile_that_was_named_meanwhile(service, monkeypatch):
@@ -62,3 +62,47 @@ def test_a_removal_that_is_sent_twice_spares_the_general_fact(service):
     for _ in range(2):
         edited(service, facts={"plan": None})
     assert state(service)["facts"] == {"plan": "basic"}
+
+
+def while_a_turn_runs(service, write, **fields):
+    service.model.reply = held = Held()
+    with ThreadPoolExecutor(1) as pool:
+        turn = pool.submit(service.turn, "Glucose?", **fields)
+        assert held.waits()
+        write()
+        held.released.set()
+        turn.result()
+
+
+def test_a_turn_does_not_undo_what_was_written_while_it_ran(service):
+    service.profile("strict")
+    edited(service, subject="p1", rules=["Be brief."])
+    service.put("old", [{"n": 1}])
+
+    def write():
+        service.put("labs", "test,value\nGlucose,222\n", "text/csv", subject="p2")
+        assert service.http.delete("/sessions/s/data/old").status_code == 204
+        edited(service, subject="p2", facts={"ward": "North", "bed": None}, progress={"next": ["Ring"]})
+        edited(service, subject="p1", profile="default", rules=["Be brief."])
+
+    sent = {
+        "data": {"labs": [{"value": 111}], "notes": "Fasting."},
+        "progress": {"next": ["Wait"]},
+        "profile": "strict",
+    }
+    facts = {"ward": "East", "bed": 4, "diet": "none"}
+    while_a_turn_runs(service, write, subject="p2", facts=facts, remove_rules=["Be brief."], **sent)
+    assert [state(service)[key] for key in ("subject", "profile", "rules")] == ["p1", "default", ["Be brief."]]
+    now = edited(service, subject="p2")
+    assert (now["facts"], now["progress"]["next"]) == ({"ward": "North", "diet": "none"}, ["Ring"])
+    assert ("222" in service.http.get("/sessions/s/data/labs").text, len(now["data"])) == (True, 2)
+    service.turn("Again.", facts={"ward": "East"})
+    assert state(service)["facts"]["ward"] == "East"
+
+
+def test_a_failed_turn_keeps_only_why_it_failed(service):
+    service.model.reply = lambda request: 401
+    accepted = service.post_turn("Hello.", data={"notes": "wombat " * 5000}, headers={"Prefer": "respond-async"})
+    assert refusal(settled(service, accepted)) == (502, "model_access_denied")
+    assert refusal(service.post_turn("Again.")) == (502, "model_access_denied")
+    assert [key.rpartition("/")[2] for key in blob_keys() if "name.json" not in key] == ["failure.json"] * 2
