@@ -86,6 +86,12 @@ def _refusal(response: httpx2.Response, content: bytes, endpoint: Endpoint) -> R
         body = json.loads(content)
     except ValueError:
         body = "Its reply is not JSON."
+    if (
+        response.status_code in (404, 405, 501)
+        and response.url.path.endswith("/responses")
+        and "model" not in str(body)
+    ):
+        body = {"message": "The provider has no Responses API at this URL. Set CLEARHEAD_MODEL_API=chat."}
     status = response.status_code if response.is_error else 502
     return Refusal(status, body, response.headers, endpoint.access_remedy)
 

@@ -182,3 +182,9 @@ def test_a_provider_with_only_chat_completions_is_translated(service, client, st
     assert (sent["max_tokens"], sent["response_format"]["json_schema"]["name"], "store" in sent) == (99, "bay", False)
     with pytest.raises(openai.BadRequestError, match="web_search"):
         answer(client, stream, input="Hi", tools=[{"type": "web_search"}])
+
+
+def test_a_provider_without_the_route_leads_to_the_setting(service, client):
+    service.model.reply = lambda request: (404, b"Not Found")
+    with pytest.raises(openai.NotFoundError, match="CLEARHEAD_MODEL_API=chat"):
+        client.responses.create(model="m", input="Hello.")
