@@ -132,7 +132,7 @@ def _joined(name: str, all_parts: Mapping[str, Sequence[Table]], nesting: Mappin
     held = [{key if twins else spellings[key.casefold()]: cells for key, cells in _own_cells(p).items()} for p in parts]
     rows = [part.info.rows for part in parts]
     names = dict.fromkeys(key for one in held for key in one)
-    columns = {key: stack_cells([one.get(key) for one in held], rows) for key in names}
+    columns = {key: stack_cells([one.get(key) for one in held], rows, key) for key in names}
     if not isinstance(parent := nesting[name], str):
         return ParsedTable(name, columns)
     offsets = dict(zip((part.source for part in all_parts[parent]), _starts(all_parts[parent]), strict=False))

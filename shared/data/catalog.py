@@ -12,7 +12,8 @@ _PARTIAL = "This is only part of the result: more pages exist, so counts and tot
 
 Kind = Literal["text", "number", "date", "boolean"]
 Use = Literal["label", "category", "key", "measure", "time", "unit", "prose", "detail", "noise", "echo"]
-ReadAs = Literal["json", "json_lines", "delimited", "log", "text"]
+ReadAs = Literal["json", "json_lines", "delimited", "log", "text", "xml"]
+ExtractedFrom = Literal["xlsx", "parquet", "pdf", "docx", "html"]
 
 
 class Field(Value):
@@ -61,6 +62,10 @@ class Catalog(Stored):
     name: str
     media_type: str
     read_as: ReadAs
+    extracted_from: ExtractedFrom | None = None
+    """The file's format, where a model is shown the text that was taken from it. `read_as` describes that text."""
+    encoding: str | None = None
+    """That the bytes were read in. None for a binary format."""
     size_bytes: int
     tables: tuple[TableInfo, ...] = ()
     passages: int = 0

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shared.data.catalog import Catalog, DataRef
-from shared.data.ingest import ingest
+from shared.data.ingest import index_reading
 from shared.data.lexicon import NAME, Lexicon
+from shared.data.readers.dispatch import read_again
 from shared.data.table import Table, assemble
 from shared.models.protocols import Embedder
 from shared.search.archive import read_archive
@@ -30,6 +31,7 @@ class Dataset:
         self.tables = assemble(catalog.name, catalog.tables, parts)
         self.lexicon = Lexicon(parts)
         self.passages = parts["passages"]
+        self.extracted = parts.get("text")
         self.passage_index = TermIndex(parts["passage_terms"], len(self.passages))
 
     @cached_property
@@ -84,8 +86,12 @@ def open_dataset(vault: Vault, ref: DataRef, embedder: Embedder | None) -> Datas
 
 
 def text_of(vault: Vault, ref: DataRef) -> str:
-    """The item as it came."""
-    return vault.open(ref.raw_key, lambda content: content.decode(ref.encoding or "utf-8-sig"), lambda text: len(text))
+    """The item as it came, or the text that was extracted from it."""
+    dataset = open_dataset(vault, ref, None)
+    if (extracted := dataset.extracted) is not None:
+        return vault.derived(f"{ref.key}/text", lambda: str(extracted["text"][0].as_py()), len)
+    encoding = dataset.catalog.encoding or ref.encoding or "utf-8"
+    return vault.open(ref.raw_key, lambda content: content.decode(encoding).removeprefix("\ufeff"), len)
 
 
 def _weight(dataset: Dataset) -> int:
@@ -102,6 +108,7 @@ def _index_again(vault: Vault, ref: DataRef, embedder: Embedder | None) -> None:
     )
     found = (one for one in choices if one.digest_with(content, ref.media_type) == ref.digest)
     options = next(found, ReadOptions(encoding=ref.encoding))
-    vault.blobs.create(ref.index_key, ingest(ref.name, content, ref.media_type, options, embedder).index)
+    reading = read_again(content, ref.media_type, ref.name, options)
+    vault.blobs.create(ref.index_key, index_reading(ref.name, reading, ref.media_type, len(content), embedder).index)
     if ref.raw_key not in vault.blobs.keys(f"{ref.key}/"):  # it was erased meanwhile, so its index must not stay
         vault.erase(f"{ref.key}/")

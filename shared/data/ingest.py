@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from shared.data.catalog import Catalog, Field, ReadOptions, TableInfo
 from shared.data.lexicon import build_lexicon
-from shared.data.readers.dispatch import read
+from shared.data.readers.dispatch import Reading, read
 from shared.data.readers.parsed import ParsedTable, Passage
 from shared.data.readers.prose import MAX_CHARS, read_prose
 from shared.data.roles import describe
@@ -26,6 +26,8 @@ _PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place",
 class Ingested:
     catalog: Catalog
     index: bytes
+    text: str | None
+    """What was extracted from a file that is not shown as it came."""
 
     @property
     def ambiguities(self) -> list[str]:
@@ -37,10 +39,14 @@ class Ingested:
 
 
 def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> Ingested:
-    read_as, parsed = read(content, media_type, name, options)
+    return index_reading(name, read(content, media_type, name, options), media_type, len(content), embedder)
+
+
+def index_reading(name: str, reading: Reading, media_type: str, size_bytes: int, embedder: Embedder | None) -> Ingested:
+    read_as, parsed = reading.read_as, reading.parsed
     infos, parts = index_tables(name, parsed.tables, embedder)
 
-    rows = [{"text": p.text, "heading": p.heading, "place": f"line {p.line}"} for p in parsed.passages]
+    rows = [{"text": p.text, "heading": p.heading, "place": p.place} for p in parsed.passages]
     rows += _prose_cells(assemble(name, infos, parts)) if read_as not in ("log", "text") else []
     parts |= index_passages(rows, embedder)
     embedded = any(parts[name]["vector"].null_count < len(parts[name]) for name in ("passages", "phrases"))
@@ -48,13 +54,17 @@ def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, emb
         name=name,
         media_type=media_type,
         read_as=read_as,
-        size_bytes=len(content),
+        extracted_from=reading.extracted_from,
+        encoding=reading.encoding,
+        size_bytes=size_bytes,
         tables=infos,
         passages=len(rows),
         embedder=embedder.name if embedder and embedded else None,
         notes=tuple(parsed.notes),
     )
-    return Ingested(catalog, write_archive(catalog, parts))
+    if parsed.text is not None:
+        parts["text"] = pa.table({"text": [parsed.text]})
+    return Ingested(catalog, write_archive(catalog, parts), parsed.text)
 
 
 def index_passages(rows: Sequence[dict[str, str]], embedder: Embedder | None) -> dict[str, pa.Table]:
@@ -80,7 +90,7 @@ def index_tables(
 
 
 def _info(table: ParsedTable, earlier: dict[str, TableInfo]) -> TableInfo:
-    rows = len(table.parent_rows if table.parent_rows is not None else ())
+    rows = table.rows if table.parent_rows is None else len(table.parent_rows)
     rows = next((len(cells.values) for cells in table.columns.values()), rows)
     fields = describe(table, rows)
     if table.parent is not None:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from shared.data.readers.lookalikes import keep_versions_apart
 from shared.data.readers.parsed import Cells
 
 _TEXT = pa.string()
 
 
-def stack_cells(column: Sequence[Cells | None], rows: Sequence[int]) -> Cells:
+def stack_cells(column: Sequence[Cells | None], rows: Sequence[int], name: str) -> Cells:
     """None stands for a batch without the field. Words such as "<5" may stand among numbers or dates."""
 
     def stack(arrays: Sequence[pa.Array | None], kind: pa.DataType) -> pa.Array:
@@ -39,9 +39,8 @@ def stack_cells(column: Sequence[Cells | None], rows: Sequence[int]) -> Cells:
         return Cells(kind, written, stack([cells and _numbers(cells) for cells in column], pa.float64()), unit)
     shared = types.pop() if len(types) == 1 else pa.float64()
     values = stack([cells and cells.values for cells in column], shared)
-    if kind == "number" and pc.count_distinct(values).as_py() < pc.count_distinct(written).as_py():
-        return Cells(kind, written, values.cast(pa.float64(), safe=False), unit)
-    return Cells(kind, values, unit=unit, written=written)
+    stacked = Cells(kind, values, unit=unit, written=written)
+    return keep_versions_apart(stacked, written, name) if kind == "number" else stacked
 
 
 def _numbers(cells: Cells) -> pa.Array | None:

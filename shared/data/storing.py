@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from shared.data.catalog import DataRef
-from shared.data.ingest import ingest
+from shared.data.ingest import Ingested, ingest
 from shared.models.protocols import Embedder, Tokenizer
 from shared.stores.vault import Vault
 from shared.types.problem import Problem
@@ -61,7 +61,7 @@ def store(
         media_type=upload.media_type,
         encoding=upload.options.encoding,
         size_bytes=len(upload.content),
-        tokens=_tokens(upload, tokenizer, minify=ingested.catalog.read_as == "json"),
+        tokens=_tokens(upload, ingested, tokenizer),
         stored_at=now,
         digest=upload_digest,
         table=upload.table,
@@ -71,13 +71,17 @@ def store(
     return ref
 
 
-def _tokens(upload: Upload, tokenizer: Tokenizer, *, minify: bool) -> int:
+def _tokens(upload: Upload, ingested: Ingested, tokenizer: Tokenizer) -> int:
     """Indentation is left out of JSON, since counting it would flatter the saving."""
-    content = upload.content
+    content, encoding = upload.content, ingested.catalog.encoding or "utf-8"
+    if ingested.text is not None:
+        content = ingested.text.encode()
+    elif encoding != "utf-8":  # A sample of UTF-16 cannot start just anywhere.
+        content = content.decode(encoding).encode(errors="replace")
     step = max(len(content) // _SAMPLES, _SAMPLE_BYTES)
     pieces = [content[start : start + _SAMPLE_BYTES] for start in range(0, len(content), step)]
-    texts = [piece.decode(upload.options.encoding or "utf-8", "ignore") for piece in pieces]
-    if minify:
+    texts = [piece.decode(errors="ignore") for piece in pieces]
+    if ingested.catalog.read_as == "json":
         texts = [
             "".join(line.strip() for line in text.splitlines()).replace('": ', '":').replace(', "', ',"')
             for text in texts

@@ -159,7 +159,9 @@ def find_disagreements(slices: Sequence[Slice]) -> list[Disagreement]:
     disagreements = {}
     for (source, line, found, words), (other_source, other_line, other_found, other_words) in combinations(stated, 2):
         # Within one document, two amounts are two cases. Records of one search result are separate documents.
-        apart = source != other_source or (line.ref != other_line.ref and "#line " not in line.ref)
+        apart = source != other_source or (
+            line.ref != other_line.ref and not any(at in line.ref for at in ("#line ", "#page "))
+        )
         shared = words & other_words
         if not apart or len(shared) < max(2, _SAME_TOPIC * min(len(words), len(other_words))):
             continue

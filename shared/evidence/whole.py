@@ -40,7 +40,7 @@ def whole_lines(dataset: Dataset) -> list[Line]:
     read_as = dataset.catalog.read_as
     lines = [] if read_as == "text" else list(_records(dataset))
     passages = map(dataset.passage, range(len(dataset.passages)))
-    lines += [line for line in passages if "#line " in line.ref.removeprefix(dataset.catalog.name)]
+    lines += [line for line in passages if line.ref.removeprefix(dataset.catalog.name).startswith(("#line ", "#page "))]
     return [line.model_copy(update={"place": at}) for at, line in enumerate(lines)]
 
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from shared.types.base import Input
 from shared.types.ids import digest
 
@@ -12,6 +14,10 @@ class ReadOptions(Input):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
+    first_year: int | None = Field(None, ge=1000, le=9900, description="The earliest that a two-digit year can mean.")
+    header: bool | None = Field(None, description="Whether the first row of a table names its columns.")
 
     def digest_with(self, content: bytes, media_type: str) -> str:
-        return digest(content, media_type, self.model_dump_json())
+        # Stored digests were made without these two, and must still match.
+        unset = {name for name in ("first_year", "header") if getattr(self, name) is None}
+        return digest(content, media_type, self.model_dump_json(exclude=unset))

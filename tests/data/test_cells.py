@@ -53,7 +53,8 @@ def test_codes_and_words_stay_text(texts):
         (["1'234.5"], [1234.5], None),
         (["0,125", "1,250"], [0.125, 1.25], None),
         (["1.234"], [1.234], None),
-        (["−2.5", "(3.5)", "4.5-", "+1.5"], [-2.5, -3.5, -4.5, 1.5], None),
+        (["−2.5", "4.5-", "+1.5"], [-2.5, -4.5, 1.5], None),
+        (["(3.5)", "1.5"], [-3.5, 1.5], None),
         (["$1,200.50", "-$3", "($4)", "$(5)"], [1200.5, -3.0, -4.0, -5.0], "$"),
         (["7.2 %", "8%", "0"], [7.2, 8.0, 0.0], "%"),
         (["5 mg/dL", "10mg/dL"], [5, 10], "mg/dL"),
@@ -129,7 +130,7 @@ def test_dates_become_iso_with_no_part_added(text, iso, instant):
 
 
 def test_a_century_that_was_assumed_is_stated():
-    cells = typed(["3/14/65"])
+    cells = typed(["3/14/65"], first_year=1930)
     assert cells.values.to_pylist() == ["1965-03-14"]
     assert "Two-digit years" in cells.note
 
@@ -148,7 +149,7 @@ def test_booleans():
         ([2**53 + 1, 0.5], "number", [str(2**53 + 1), "0.5"], [2**53, 0.5]),
         ([10**30 + 1, 10**400], "number", [str(10**30 + 1), str(10**400)], [1e30, None]),
         (["9", "10"], "text", ["9", "10"], [9, 10]),
-        (["7.2", "8"], "number", [7.2, 8.0], None),
+        (["7.2", "8"], "number", ["7.2", "8"], [7.2, 8]),
         ([7.2, "<5", 1], "number", ["7.2", "<5", "1"], [7.2, None, 1]),
         ([True, "maybe", " a ", ""], "text", ["true", "maybe", " a ", None], None),
         ([None, None], "text", [None, None], None),

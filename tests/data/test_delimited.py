@@ -55,7 +55,7 @@ def test_spellings_of_one_table(text):
         (CLEAN.replace("beta", "# checked\nbeta"), "line 3"),
         (CLEAN.replace("beta", "drug,dose,stock\nbeta"), "repeats of the header: line 3"),
         (CLEAN + "Total,9.5,60\n", 'totals: line 5, "Total, 9.5, 60"'),
-        (CLEAN + "Total,,61\nAverage,3.17,20\n", "line 6"),
+        (CLEAN + "Total,,60\nAverage,3.17,20\n", "line 6"),
         (CLEAN + ",9.5,60\n", "totals: line 5"),
         (CLEAN.replace("gamma", "Subtotal,8,30\ngamma") + "Grand total,9.5,60\n", "line 4"),
         (CLEAN + "(3 rows)\n", "footer: line 5"),

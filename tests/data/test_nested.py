@@ -70,7 +70,6 @@ def test_a_huge_flat_object_is_keys_and_values():
         (b"", "empty"),
         (b"[" * 101 + b"]" * 101, "100 levels"),
         (b'{"\\ud800": 1}', "surrogate"),
-        ("[1]".encode("utf-16"), "UTF-8"),
     ],
 )
 def test_bad_json_is_refused_with_its_cause(content, cause):

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Container
 from dataclasses import replace
 
 import pyarrow as pa
@@ -9,10 +10,12 @@ import pyarrow.compute as pc
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.dates import order_shown, read_dates
+from shared.data.readers.lookalikes import day_numbers_note, keep_versions_apart
 from shared.data.readers.numbers import EXACT_DIGITS, Mark, marks_shown, read_numbers
 from shared.data.readers.parsed import Cells
-from shared.data.readers.spellings import NULL_TEXT, Spellings, matches
+from shared.data.readers.spellings import NULL_TEXT, Spellings, matches, trimmed
 
+_PAIRS = r"^\d\d-\d\d-\d\d$"
 _WHOLE = rf"^-?(?:0|[1-9]\d{{0,{EXACT_DIGITS - 1}}})$"
 
 
@@ -36,35 +39,43 @@ def type_cells(texts: pa.Array, options: ReadOptions) -> Cells:
     return _with_spelling(_type(column, options), column)
 
 
-def type_columns(texts: dict[str, pa.Array], options: ReadOptions, separator: str = "") -> dict[str, Cells]:
-    """Types the columns of one table. What a column leaves open, its neighbours and the separator may settle."""
+def type_columns(
+    texts: dict[str, pa.Array], options: ReadOptions, separator: str = "", pointed: Container[str] = ()
+) -> dict[str, Cells]:
+    """Types the columns of one table. What a column leaves open, its neighbours and the separator may settle.
+
+    The columns in `pointed` hold numbers that the file had typed, which are written here with a decimal point.
+    """
     columns = {name: Spellings.of(column) for name, column in texts.items()}
-    typed = {name: _type(column, options, dot_may_group=True) for name, column in columns.items()}
-    doubtful = [name for name, cells in typed.items() if cells.ambiguity]
-    if doubtful:
-        _settle(doubtful, typed, columns, separator)
-    return {name: _with_spelling(cells, columns[name]) for name, cells in typed.items()}
+    with_point = options.model_copy(update={"decimal": "."})
+    typed = {
+        name: _type(column, with_point if name in pointed else options, dot_may_group=True)
+        for name, column in columns.items()
+    }
+    if doubtful := [name for name, cells in typed.items() if cells.ambiguity]:
+        shown = {name: columns[name] for name in typed if name not in pointed}
+        marks = {mark for name in shown if typed[name].kind == "number" for mark in marks_shown(shown[name])}
+        orders = {order_shown(shown[name], options) for name in shown if typed[name].kind == "date"} - {None}
+        ordered = options.model_copy(update={"date_order": orders.pop()}) if len(orders) == 1 else None
+        for name in doubtful:
+            typed[name] = _settled(columns[name], ordered, marks, separator) or typed[name]
+    return {name: _with_spelling(cells, columns[name], name) for name, cells in typed.items()}
 
 
-def _settle(doubtful: list[str], typed: dict[str, Cells], columns: dict[str, Spellings], separator: str) -> None:
-    marks = {mark for name in typed if typed[name].kind == "number" for mark in marks_shown(columns[name])}
-    orders = {order_shown(columns[name]) for name in typed if typed[name].kind == "date"} - {None}
-    order = orders.pop() if len(orders) == 1 else None
-    for name in doubtful:
-        column = columns[name]
-        dates = read_dates(column, order) if order else None
-        if dates and dates.order is not None and dates.order.null_count == dates.values.null_count:
-            typed[name] = replace(dates, note=f"{dates.note or ''} Other dates in the table show this order.".strip())
-        elif not marks_shown(column):
-            typed[name] = _by_custom(column, marks, separator) or typed[name]
+def _settled(column: Spellings, ordered: ReadOptions | None, marks: set[Mark], separator: str) -> Cells | None:
+    # That other columns hold dates does not make 20-11-15 one.
+    dates = read_dates(column, ordered) if ordered and not matches(column.texts, _PAIRS).true_count else None
+    if dates and dates.order is not None and dates.order.null_count == dates.values.null_count:
+        return dates.noting("Other dates in the table show this order.")
+    return None if marks_shown(column) else _by_custom(column, marks, separator)
 
 
-def _with_spelling(cells: Cells, column: Spellings) -> Cells:
+def _with_spelling(cells: Cells, column: Spellings, name: str = "") -> Cells:
     if cells.kind == "text":
         return cells
     written = column.spread(column.texts)
-    if cells.kind == "number" and cells.order is None and pc.count_distinct(cells.values).as_py() < len(column.texts):
-        return replace(cells, values=written, order=cells.values.cast(pa.float64()))
+    if cells.kind == "number":
+        cells = keep_versions_apart(cells, written, name).noting(day_numbers_note(cells, name))
     return _written_as(cells, written)
 
 
@@ -77,23 +88,33 @@ def notes_on(columns: dict[str, Cells]) -> list[str]:
     return [f"{name}: {cells.note}" for name, cells in columns.items() if cells.note]
 
 
-def type_values(values: list[object], options: ReadOptions) -> Cells:
+def type_values(values: list[object], options: ReadOptions, name: str = "") -> Cells:
     """Types a column of JSON scalars. Text stays exactly as it is, padding included."""
     types = {float if kind is Spelled else kind for kind in set(map(type, values))} - {type(None)}
     if types == {bool}:
         return Cells("boolean", pa.array(values, pa.bool_()))
     if types and types <= {int, float}:
-        return _from_numbers(values, pa.int64() if types == {int} else pa.float64())
-    texts = _to_texts(values if types <= {str} else [_spell(value) for value in values])
-    column = Spellings.of(texts)
-    if types <= {str} and len(column.texts) and matches(column.texts, _WHOLE).true_count == len(column.texts):
-        # Whoever quotes a whole number usually means an identifier. It still sorts 9 before 10.
-        return Cells("text", _without_blanks(texts, column), column.spread(column.texts.cast(pa.float64())))
+        cells = _from_numbers(values, pa.int64() if types == {int} else pa.float64())
+        return cells.noting(day_numbers_note(cells, name))
+    if types <= {str}:
+        return type_strings(_to_texts(values), options, name)
+    texts = _to_texts([_spell(value) for value in values])
     # JSON's own numbers have a decimal point, whatever the option says about text.
-    cells = _type(column, options.model_copy(update={"decimal": "."}) if float in types else options)
-    return (
-        replace(cells, values=_without_blanks(texts, column)) if cells.kind == "text" else _with_spelling(cells, column)
-    )
+    cells = type_columns({name: texts}, options, pointed=[name] * (float in types))[name]
+    return replace(cells, values=_without_blanks(texts)) if cells.kind == "text" else cells
+
+
+def type_strings(texts: pa.Array, options: ReadOptions, name: str) -> Cells:
+    """For a format that could have typed these cells, and did not. Numbers are computed on, and come back as text."""
+    column = Spellings.of(texts)
+    if len(column.texts) and matches(column.texts, _WHOLE).true_count == len(column.texts):
+        # Whoever quotes a whole number usually means an identifier. It still sorts 9 before 10.
+        return Cells("text", _without_blanks(texts), column.spread(column.texts.cast(pa.float64())))
+    cells = type_columns({name: texts}, options)[name]
+    if cells.kind == "number" and cells.order is None:
+        numbers = cells.values.cast(pa.float64())
+        return replace(cells, values=column.spread(column.texts), order=numbers, written=None)
+    return replace(cells, values=_without_blanks(texts)) if cells.kind == "text" else cells
 
 
 def _type(column: Spellings, options: ReadOptions, *, dot_may_group: bool = False) -> Cells:
@@ -102,7 +123,7 @@ def _type(column: Spellings, options: ReadOptions, *, dot_may_group: bool = Fals
         return Cells("boolean", column.spread(pc.equal(pc.utf8_lower(texts), "true")))
     narrow = column.narrowed()
     return (
-        read_dates(narrow, options.date_order)
+        read_dates(narrow, options)
         or read_numbers(narrow, options.decimal, dot_may_group=dot_may_group)
         or Cells("text", column.spread(texts))
     )
@@ -116,8 +137,16 @@ def _by_custom(column: Spellings, marks: set[Mark], separator: str) -> Cells | N
     if "," in marks or not (marks or separator == "," or (separator != ";" and not has_commas)):
         return None
     cells = read_numbers(column, ".")
-    if cells and has_commas and not cells.ambiguity:
-        return replace(cells, note='Commas were read as thousands separators. If they are not, set decimal to ",".')
+    if not cells or cells.ambiguity:
+        return cells
+    if has_commas:
+        return cells.noting('Commas were read as thousands separators. If they are not, set decimal to ",".')
+    # Beside 950, 12.500 is just how thousands look. A writer of decimals would have put 950.000, or 12.5.
+    has_small = not marks and matches(column.texts, r"^\D*\d{1,3}\D*$").true_count
+    if has_small and (separator == "\t" or matches(column.texts, r"\.\d\d0").true_count):
+        return None
+    if has_small or (not marks and separator == "\t"):
+        return cells.noting('Points were read as decimal marks. If they separate thousands, set decimal to ",".')
     return cells
 
 
@@ -151,5 +180,5 @@ def _to_texts(values: list[object]) -> pa.Array:
         return pa.array([v.encode(errors="backslashreplace") if isinstance(v, str) else v for v in values], pa.string())
 
 
-def _without_blanks(texts: pa.Array, column: Spellings) -> pa.Array:
-    return pc.if_else(column.rows.is_valid(), texts, NULL_TEXT)
+def _without_blanks(texts: pa.Array) -> pa.Array:
+    return pc.if_else(trimmed(texts).is_valid(), texts, NULL_TEXT)

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shared.data.catalog import ReadOptions
 from shared.data.readers.days import Order, read_days
 from shared.data.readers.parsed import Cells
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches
@@ -29,7 +30,7 @@ _CLOCK = r"^(?:[01]?\d|2[0-3])(?::[0-5]\d){1,2}$"
 _OFFSET = re.compile(r"([-+])(\d\d?):?(\d\d)?(?!\d)")
 
 
-def read_dates(column: Spellings, order: Order | None) -> Cells | None:
+def read_dates(column: Spellings, options: ReadOptions) -> Cells | None:
     """None unless the column is mostly dates. A cell that is not one keeps its text, and has no order."""
     if not column.might_be(_DATELIKE):
         return None
@@ -44,7 +45,7 @@ def read_dates(column: Spellings, order: Order | None) -> Cells | None:
 
     parts = _split(texts)
     spelled_days = parts["day"].dictionary_encode()
-    days = read_days(spelled_days.dictionary.to_pylist(), order)
+    days = read_days(spelled_days.dictionary.to_pylist(), options)
     iso, instants = _assemble(pa.array(days.iso, pa.string()).take(spelled_days.indices), parts)
     if not column.mostly(instants.is_valid()):
         return None
@@ -54,9 +55,11 @@ def read_dates(column: Spellings, order: Order | None) -> Cells | None:
     return Cells("date", column.spread(shown), column.spread(instants), note=days.note)
 
 
-def order_shown(column: Spellings) -> Order | None:
+def order_shown(column: Spellings, options: ReadOptions) -> Order | None:
     """The order of day and month that the column's cells prove."""
-    return read_days(pc.unique(_split(column.texts)["day"]).to_pylist(), None).order
+    return read_days(
+        pc.unique(_split(column.texts)["day"]).to_pylist(), options.model_copy(update={"date_order": None})
+    ).order
 
 
 def _split(texts: pa.Array) -> dict[str, pa.Array]:

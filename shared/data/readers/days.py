@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Literal
 
+from shared.data.catalog import ReadOptions
+
 Order = Literal["dmy", "mdy", "ymd"]
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -34,7 +36,9 @@ _NUMERIC = [
         r"(\d\d)\.(\d\d)\.(\d\d)",
     )
 ]
-_YEARS_AHEAD = 10
+_RECENT_YEARS = 30
+"""Two-digit years are taken to be recent only if all of a column's are this close to the present, and none is ahead."""
+_PAIRS = re.compile(r"\d\d-\d\d-\d\d")
 _PARTS = {"d": "day", "m": "month", "y": "year"}
 
 
@@ -47,22 +51,23 @@ class Days:
     ambiguity: str | None = None
     note: str | None = None
     mixed: bool = False
-    """No one order reads every date."""
+    """No one order reads every date, or the cells may be no dates at all."""
 
 
-def read_days(spellings: list[str], order: Order | None) -> Days:
-    last_year = datetime.now(UTC).year + _YEARS_AHEAD
+def read_days(spellings: list[str], options: ReadOptions) -> Days:
+    order, this_year = options.date_order, datetime.now(UTC).year
+    last_year = options.first_year + 99 if options.first_year else this_year
     iso: list[str | None] = [None] * len(spellings)
     numeric: dict[int, tuple[str, ...]] = {}
-    short_year = False
+    short_years: list[int] = []
     for index, spelling in enumerate(spellings):
         text = _WEEKDAY.sub("", spelling.lower())
         if found := _first_match(_SELF_EVIDENT, text):
             iso[index] = _to_iso(found["y"], found["m"], found.groupdict().get("d"), last_year)
-            short_year |= len(found["y"]) == 2 and iso[index] is not None
+            short_years += [index] * (len(found["y"]) == 2)
         elif found := _first_match(_NUMERIC, text):
             numeric[index] = found.groups()
-            short_year |= len(found[3]) == 2
+            short_years += [index] * (len(found[3]) == 2)
 
     readings = {
         candidate: {index: day for index, parts in numeric.items() if (day := _in_order(parts, candidate, last_year))}
@@ -71,9 +76,25 @@ def read_days(spellings: list[str], order: Order | None) -> Days:
     chosen, ambiguity = _choose(spellings, readings, order)
     for index, day in readings[chosen].items():
         iso[index] = day
+    pairs = [index for index in numeric if _PAIRS.fullmatch(spellings[index])]
+    if any(all(index not in reading for reading in readings.values()) for index in pairs):
+        return Days([None] * len(spellings))  # One that is no date in any order shows that all are codes.
+    if pairs and not (order or options.first_year):
+        doubt = f'"{spellings[pairs[0]]}" may be a code or a date. For dates, store the data again with date_order.'
+        return Days(iso, ambiguity=doubt, mixed=True)
+    years = {index: int(day[:4]) for index in short_years if (day := iso[index])}
+    distant = next((index for index, year in years.items() if year < this_year - _RECENT_YEARS), None)
+    if distant is not None and not (options.first_year or ambiguity):
+        doubt = (
+            f'"{spellings[distant]}" may be in {years[distant]} or {years[distant] + 100}. '
+            "Store the data again with the option first_year set to the earliest year that the field can hold."
+        )
+        return Days(iso, ambiguity=doubt, mixed=True)
     proven = not ambiguity and any(reading != readings[chosen] for reading in readings.values())
     notes = [f"Dates were read in the order {', '.join(_PARTS[part] for part in chosen)}."] * proven
-    notes += [f"Two-digit years were read as {last_year - 99} to {last_year}."] * short_year
+    if years:
+        span = " to ".join(map(str, sorted({min(years.values()), max(years.values())})))
+        notes.append(f"Two-digit years were read as {span}. The data does not give their century.")
     mixed = any(reading.keys() - readings[chosen].keys() for reading in readings.values())
     return Days(iso, chosen if proven else None, ambiguity, " ".join(notes) or None, mixed)
 

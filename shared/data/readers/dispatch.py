@@ -1,98 +1,157 @@
-"""Chooses the reader for a piece of data."""
+"""Chooses the reader for a piece of data. The readers that need a library are imported when a file calls for them."""
 
-import json
 import re
-from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
-from shared.data.catalog import ReadAs, ReadOptions
-from shared.data.readers.cells import Spelled
+from shared.data.catalog import ExtractedFrom, ReadAs, ReadOptions
+from shared.data.readers.decoding import check_is_text, decode
 from shared.data.readers.delimited import looks_delimited, read_delimited
+from shared.data.readers.html_text import read_html
+from shared.data.readers.json_text import read_json
+from shared.data.readers.limits import check_text
 from shared.data.readers.log import read_log
-from shared.data.readers.nested import read_nested
 from shared.data.readers.parsed import Parsed
 from shared.data.readers.prose import read_prose
-from shared.types.limits import check_json_depth
+from shared.data.readers.signatures import Binary, binary_kind
+from shared.data.readers.xml_records import read_xml
 from shared.types.problem import Problem
 
-_JSON = ("json", "jsonl", "jsonlines", "json-lines")
-_SURROGATES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<half>ud[89a-f]..))", re.IGNORECASE)
+_Format = Literal["JSON", "CSV", "HTML", "XML", "Markdown", "text"]
+
+_MEDIA_TYPES: dict[_Format, tuple[str, ...]] = {
+    "JSON": ("json", "jsonl", "jsonlines", "json-lines"),
+    "CSV": ("csv", "tab-separated-values", "tsv", "comma-separated-values", "ms-excel"),
+    "HTML": ("html", "xhtml+xml"),
+    "XML": ("/xml", "+xml"),
+    "Markdown": ("markdown",),
+}
+_EXTENSIONS: dict[_Format, tuple[str, ...]] = {
+    "JSON": (".json", ".jsonl", ".ndjson"),
+    "CSV": (".csv", ".tsv"),
+    "HTML": (".html", ".htm", ".xhtml"),
+    "XML": (".xml",),
+    "Markdown": (".md", ".markdown"),
+}
 _CODE = re.compile(r".\.(?!(?:md|mdx|markdown|txt|text|rst)$)[a-z]{1,5}$", re.IGNORECASE)
 """In a file with such a name, `#` opens a comment."""
-_DELIMITED = ("csv", "tab-separated-values", "tsv", "ms-excel")
+_PROLOGUE = r"\s*+(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+"
+_PAGE = re.compile(rf"{_PROLOGUE}<(?:!doctype html|html)[\s>]", re.IGNORECASE | re.DOTALL)
+_FRAGMENT = re.compile(
+    rf"{_PROLOGUE}<(?:head|body|meta|div|p|h[1-6]|ul|ol|table[^>]*>\s*<(?:t[rh]\w*|tbody|caption))[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
+_JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"')
+_AS_CP1252 = "The text is not UTF-8, and was read as Windows-1252. If letters or signs look wrong, set encoding."
 
 
-def read(content: bytes, media_type: str, name: str, options: ReadOptions) -> tuple[ReadAs, Parsed]:
-    """A declared format must parse. Data with no telling media type is read as what it looks like, or else as text."""
-    text = _decode(content, options)
+class Reading(NamedTuple):
+    read_as: ReadAs
+    parsed: Parsed
+    encoding: str | None = None
+    extracted_from: ExtractedFrom | None = None
+
+
+def read(content: bytes, media_type: str, name: str, options: ReadOptions) -> Reading:
+    """A declared format must parse. Other data is read as what it looks like, or else as text with a note."""
+    if kind := binary_kind(content):
+        return _read_binary(kind, content, name, options)
+    text, encoding = decode(content, options.encoding)
+    if not options.encoding:
+        check_is_text(text)
+    reading = _read_text(text, media_type, name, options, limited=True)._replace(encoding=encoding)
+    if encoding == "cp1252" and not options.encoding:
+        reading.parsed.notes.append(_AS_CP1252)
+    return reading
+
+
+def read_again(content: bytes, media_type: str, name: str, options: ReadOptions) -> Reading:
+    """For data that was accepted once, perhaps under other rules. Text is never refused, and no limit applies."""
+    try:
+        if kind := binary_kind(content):
+            return _read_binary(kind, content, name, options)
+    except Problem:
+        pass  # It was stored as text.
+    text, encoding = decode(content, options.encoding)
+    try:
+        return _read_text(text, media_type, name, options, limited=False)._replace(encoding=encoding)
+    except Problem as problem:
+        return Reading("text", _noting(read_prose(text, options), f"It was read as text. {problem.cause}"), encoding)
+
+
+def _read_binary(kind: Binary, content: bytes, name: str, options: ReadOptions) -> Reading:
+    if kind == "xlsx":
+        from shared.data.readers.workbook import read_workbook
+
+        return Reading("delimited", read_workbook(content, name, options), None, kind)
+    if kind == "parquet":
+        from shared.data.readers.parquet import read_parquet
+
+        return Reading(*read_parquet(content, name, options), None, kind)
+    if kind == "docx":
+        from shared.data.readers.word import read_word
+
+        return Reading("text", read_word(content, options), None, kind)
+    from shared.data.readers.pdf import read_pdf
+
+    return Reading("text", read_pdf(content), None, kind)
+
+
+def _read_text(text: str, media_type: str, name: str, options: ReadOptions, *, limited: bool) -> Reading:
+    def read_as(form: _Format) -> Reading:
+        if limited:
+            check_text(text, form)
+        if form == "JSON":
+            return Reading(*read_json(text, name, options))
+        if form == "CSV":
+            return Reading("delimited", read_delimited(text, name, options))
+        if form == "HTML":
+            return Reading("text", read_html(text, options), None, "html")
+        if form == "XML":
+            return Reading("xml", read_xml(text, name, options))
+        return Reading("text", read_prose(text, options, headings=form == "Markdown" or not _CODE.search(name)))
+
     subtype = media_type.partition(";")[0].strip().lower()
-    if subtype.endswith(_JSON):
-        return _read_json(text, name, options)
-    if subtype.endswith(_DELIMITED):
-        return "delimited", read_delimited(text, name, options)
-    if not subtype.endswith("markdown"):
-        if text.lstrip()[:1] in ("{", "["):
-            with suppress(Problem):
-                return _read_json(text, name, options)
-        if log := read_log(text, name, options):
-            return "log", log
-        if looks_delimited(text):
-            with suppress(Problem):
-                return "delimited", read_delimited(text, name, options)
-    return "text", read_prose(text, options, headings=not _CODE.search(name) or subtype.endswith("markdown"))
+    is_plain = subtype == "text/plain"
+    declared, named = _ending(subtype, _MEDIA_TYPES), _ending(name.lower(), _EXTENSIONS)
+    if subtype.endswith("ms-excel") and _PAGE.match(text):  # Many an "Excel export" is a web page.
+        declared = "HTML"
+    if form := declared or (None if is_plain else named):
+        return read_as(form)
+    note = None
+    if form := named or _looks_like(text, is_plain):
+        try:
+            return read_as(form)
+        except Problem as problem:
+            if problem.status != 422:
+                raise
+            # A log or a note may also open with a bracket.
+            if named or form == "CSV" or _JSON_START.match(text) or text.startswith("<?xml"):
+                note = f"This looks like {form}, but was read as text, so it has no table to query. {problem.cause}"
+    if limited:
+        check_text(text, "text")
+    if log := read_log(text, name, options):
+        return Reading("log", log)
+    reading = read_as("text")
+    return reading._replace(parsed=_noting(reading.parsed, note)) if note else reading
 
 
-def _decode(content: bytes, options: ReadOptions) -> str:
-    try:
-        return content.decode(options.encoding or "utf-8-sig").removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise Problem(
-            422,
-            "not_text",
-            f"The data cannot be read as {options.encoding or 'UTF-8'} text: {error}.",
-            "Save it as UTF-8, or name its encoding with the `encoding` option, such as utf-16 or cp1252.",
-        ) from None
+def _ending(text: str, endings: dict[_Format, tuple[str, ...]]) -> _Format | None:
+    return next((form for form, own in endings.items() if text.endswith(own)), None)
 
 
-def _read_json(text: str, name: str, options: ReadOptions) -> tuple[ReadAs, Parsed]:
-    check_json_depth(text.encode())
-    if half := next((found for found in _SURROGATES.finditer(text) if found["half"]), None):
-        raise _malformed(f"the escape {half[0]} is half of a surrogate pair")
-    documents = _documents(text)
-    if len(documents) > 1:
-        return "json_lines", read_nested(documents, name, options)
-    if type(documents[0]) is str:
-        return "text", read_prose(documents[0], options)
-    return "json", read_nested(documents[0], name, options)
+def _looks_like(text: str, is_plain: bool) -> _Format | None:
+    """Markup that is sent as plain text is source, and keeps its tags."""
+    first, last = text[:1000].lstrip()[:1], text[-1000:].rstrip()[-1:]
+    if first in ("{", "["):
+        return "JSON"
+    if first == "<" and not is_plain:
+        if _PAGE.match(text) or (last == ">" and _FRAGMENT.match(text)):
+            return "HTML"
+        if last == ">" or text.startswith("<?xml"):
+            return "XML"
+    return "CSV" if looks_delimited(text) else None
 
 
-def _documents(text: str) -> list[Any]:
-    """One JSON value, or several in a row, as JSON Lines has them."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=Spelled.read)
-    documents, at = [], 0
-    try:
-        while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
-            document, at = decoder.raw_decode(text, at)
-            documents.append(document)
-    except json.JSONDecodeError as error:
-        raise _malformed(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
-    except ValueError:
-        raise _malformed("it has a number of thousands of digits") from None
-    if not documents:
-        raise _malformed("it is empty")
-    return documents
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        for key, value in pairs:
-            if found[key] is not value and found[key] != value:
-                raise _malformed(f"one object gives the key {key!r} two different values")
-    return found
-
-
-def _malformed(cause: str) -> Problem:
-    return Problem(
-        422, "bad_json", f"The data is not valid JSON: {cause}.", "Correct it, or upload it as text/plain instead."
-    )
+def _noting(parsed: Parsed, note: str) -> Parsed:
+    return replace(parsed, notes=[note, *parsed.notes])

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from shared.data.readers.headers import looks_like_names
 from shared.data.readers.records import Record, usual_width
 from shared.data.readers.spellings import PLACEHOLDER
 
@@ -29,15 +30,36 @@ class Layout:
     width: int
 
 
-def find_layout(records: list[Record]) -> Layout:
-    """`records` is a sample from the top of the file, and not empty."""
+def find_layout(records: list[Record], header: bool | None = None) -> Layout:
+    """`records` is a sample from the top of the file, and not empty. `header` is the caller's word on having one."""
     start = _find_start(records)
     if not _names_columns(records, start):
         start = _top_of_block(records, start)
     first = records[start]
-    if not _names_columns(records, start):
+    if not (has_header(records, start) if header is None else header):
         return Layout(first.line, None, len(first.cells))
     return Layout(first.line, [first.cells[0].removeprefix("# "), *first.cells[1:]], len(first.cells))
+
+
+def has_header(records: list[Record], index: int) -> bool:
+    """Where the types of the cells cannot tell, and nothing else does, the row is a row."""
+    if not _names_columns(records, index):
+        return False
+    below = [record.cells for record in records[index + 1 :]]
+    return any(_compare_with_rows_below(records, index)) or looks_like_names(records[index].cells, below)
+
+
+def repeated_names(header: list[str]) -> list[str]:
+    """A note for each name that several columns have."""
+    groups: dict[str, list[str]] = {}
+    for given, name in zip(header, column_names(header), strict=True):
+        groups.setdefault(" ".join(given.split()).casefold(), []).append(name)
+    return [
+        f'{len(names)} columns are named "{names[0]}". Here they are {", ".join(names[:10])}, in that order, '
+        "and a figure on one leaves out the others."
+        for given, names in groups.items()
+        if given and len(names) > 1
+    ]
 
 
 def column_names(header: list[str]) -> list[str]:

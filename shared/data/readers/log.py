@@ -136,7 +136,7 @@ def _extract(texts: pa.Array, pattern: str) -> pa.Array:
 def _times(stamps: pa.Array, options: ReadOptions) -> dict[str, Cells]:
     """`time` holds what can be read for sure, and `stamp` the rest as written, such as syslog's, which has no year."""
     spelled = Spellings.of(pc.if_else(matches(stamps, f"^(?:{_DATED})$"), stamps, NULL_TEXT))
-    dates = read_dates(Spellings(_spell_out(spelled.texts), spelled.rows), options.date_order)
+    dates = read_dates(Spellings(_spell_out(spelled.texts), spelled.rows), _for_stamps(options))
     columns = {}
     if dates and dates.order is not None:
         read = dates.order.is_valid()
@@ -148,6 +148,11 @@ def _times(stamps: pa.Array, options: ReadOptions) -> dict[str, Cells]:
         doubt = "These stamps are not full dates. Filter them with contains, or store the log with full timestamps."
         columns["stamp"] = Cells("text", stamps, ambiguity=(dates and dates.ambiguity) or doubt)
     return columns
+
+
+def _for_stamps(options: ReadOptions) -> ReadOptions:
+    """No log is older than 1970."""
+    return options.model_copy(update={"first_year": options.first_year or 1970})
 
 
 def _spell_out(stamps: pa.Array) -> pa.Array:

@@ -5,6 +5,7 @@ this array ever hold more than one item?) is made from all the evidence and hold
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
@@ -13,13 +14,16 @@ import pyarrow as pa
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import notes_on, type_values
-from shared.data.readers.parsed import Parsed, ParsedTable
+from shared.data.readers.parsed import Cells, Parsed, ParsedTable
 from shared.data.readers.record_types import find_record_type
 from shared.types.problem import Problem
 
 MAX_FIELDS = 5000
 _WIDEST_RECORD = 200
+_MAX_SPARSE_FIELDS, _MAX_SPARSE_CELLS = 2000, 3_000_000
 _KEY = "key"
+
+Typing = Callable[[list[Any], ReadOptions, str], Cells]
 
 
 @dataclass
@@ -27,36 +31,38 @@ class _Draft:
     name: str
     size: int
     parent: "_Draft | None" = None
-    parent_rows: list[int] | None = None
+    parent_rows: Sequence[int] | None = None
     subset: bool = False
-    columns: dict[str, tuple[list[int], list[Any]]] = field(default_factory=dict)
+    columns: dict[str, tuple[Sequence[int], list[Any]]] = field(default_factory=dict)
 
-    def add(self, name: str, rows: list[int], values: list[Any]) -> None:
+    def add(self, name: str, rows: Sequence[int], values: list[Any]) -> None:
         while name in self.columns:  # "a.b" as a key, beside "a" holding "b"
             name += "_"
         self.columns[name] = (rows, values)
 
 
-def read_nested(document: Any, name: str, options: ReadOptions) -> Parsed:
+def read_nested(document: Any, name: str, options: ReadOptions, typing: Typing = type_values) -> Parsed:
     walk = _Walk()
     root = _Draft(name, 1)
     walk.drafts.append(root)
     walk.visit(root, "", [0], [document])
     tables: list[ParsedTable] = []
     names: dict[int, str] = {}
+    parents = {id(draft.parent) for draft in walk.drafts}
     for draft in walk.drafts:
-        if draft.columns or (draft is not root and any(other.parent is draft for other in walk.drafts)):
+        if draft.columns or (draft is not root and id(draft) in parents):
             names[id(draft)] = _unused(draft.name, set(names.values()))
             parent = names.get(id(draft.parent)) if draft.parent is not root else None
-            tables.append(_finish(draft, names[id(draft)], parent, options))
+            tables.append(_finish(draft, names[id(draft)], parent, options, typing))
     if sum(len(table.columns) for table in tables) > MAX_FIELDS:
         raise _too_irregular()
-    return Parsed(tables=tables, notes=[note for table in tables for note in notes_on(table.columns)])
+    return Parsed(tables=tables, notes=walk.notes + [note for table in tables for note in notes_on(table.columns)])
 
 
 class _Walk:
     def __init__(self) -> None:
         self.drafts: list[_Draft] = []
+        self.notes: list[str] = []
 
     def visit(self, draft: _Draft, path: str, rows: list[int], values: list[Any]) -> None:
         """Files the values found at one path, of the records with these row numbers."""
@@ -82,19 +88,35 @@ class _Walk:
             self._table(draft, path, rows * len(records), records)
             return
         keys = Counter(chain.from_iterable(objects))
-        if _is_map(keys, objects):
-            owners = [row for row, item in zip(rows, objects, strict=True) for _ in item]
-            self._table(draft, path, owners, [_keyed(*entry) for item in objects for entry in item.items()])
+        # What most of a list's records have is a field, whatever else they have.
+        shared = len(objects) > 1 and 2 * max(keys.values(), default=0) > len(objects)
+        are_records = shared and (not path or len(keys) > _WIDEST_RECORD) and not _holds_like_records(objects)
+        if not are_records and _is_map(keys, objects):
+            self._entries(draft, path, rows, objects)
             return
         if len(objects) == 1:
             objects = [_with_named_rows(objects[0])]
-        for key, count in keys.items():
-            below = f"{path}.{key}" if path else key or "(unnamed)"
-            if count == len(objects):
-                self.visit(draft, below, rows, [item[key] for item in objects])
-            else:
-                holders = [at for at, item in enumerate(objects) if key in item]
-                self.visit(draft, below, [rows[at] for at in holders], [objects[at][key] for at in holders])
+        rare = _rare_keys(keys, draft.size) if len(objects) > 1 else set()
+        held: dict[str, tuple[list[int], list[Any]]] = {
+            key: ([], []) for key, count in keys.items() if count < len(objects) and key not in rare
+        }
+        for row, item in zip(rows, objects, strict=True) if held else ():
+            for key in item.keys() & held.keys():
+                held[key][0].append(row)
+                held[key][1].append(item[key])
+        for key in keys:
+            if key not in rare:
+                below = f"{path}.{key}" if path else key or "(unnamed)"
+                self.visit(draft, below, *(held.pop(key, None) or (rows, [item[key] for item in objects])))
+        if rare:
+            self.notes.append(
+                f"{len(rare)} rare fields of {draft.name} are rows of a table of keys and values under it."
+            )
+            self._entries(draft, path, rows, [{k: v for k, v in item.items() if k in rare} for item in objects])
+
+    def _entries(self, draft: _Draft, path: str, rows: list[int], objects: list[dict[str, Any]]) -> None:
+        owners = [row for row, item in zip(rows, objects, strict=True) for _ in item]
+        self._table(draft, path, owners, [_keyed(*entry) for item in objects for entry in item.items()])
 
     def _arrays(self, draft: _Draft, path: str, rows: list[int], arrays: list[list[Any]]) -> None:
         at_root = draft is self.drafts[0]
@@ -104,16 +126,26 @@ class _Walk:
         owners = [row for row, array in zip(rows, arrays, strict=True) for _ in array]
         items = list(chain.from_iterable(arrays))
         leaf = path.rpartition(".")[2] or "value"
+        if items and set(map(type, items)).isdisjoint(
+            (dict, list)
+        ):  # A record for each would take 20 times the memory.
+            plain = self._draft(draft, path, owners)
+            if any(item is not None for item in items):
+                plain.add(leaf, range(len(items)), items)
+            return
         if all(type(item) is list and len(item) == len(items[0]) <= _WIDEST_RECORD for item in items):
             items = [{f"item {at}": cell for at, cell in enumerate(item, 1)} for item in items]
         self._table(draft, path, owners, [item if type(item) is dict else {leaf: item} for item in items])
 
-    def _table(self, parent: _Draft, path: str, owners: list[int], records: list[dict[str, Any]]) -> None:
+    def _draft(self, parent: _Draft, path: str, owners: list[int]) -> _Draft:
         if len(self.drafts) > MAX_FIELDS:
             raise _too_irregular()
         name = (path or parent.name) if parent is self.drafts[0] else f"{parent.name}.{path or 'entries'}"
-        draft = _Draft(name, len(records), parent, owners)
-        self.drafts.append(draft)
+        self.drafts.append(_Draft(name, len(owners), parent, owners))
+        return self.drafts[-1]
+
+    def _table(self, parent: _Draft, path: str, owners: list[int], records: list[dict[str, Any]]) -> None:
+        draft = self._draft(parent, path, owners)
         record_type = find_record_type(records)
         if record_type is None:
             self._objects(draft, "", list(range(len(records))), records)
@@ -127,7 +159,7 @@ class _Walk:
         for row, record in enumerate(records):
             rows_by_type[record[record_type.key]].append(row)
         for type_name, rows in rows_by_type.items():
-            full_name = type_name if parent is self.drafts[0] else f"{name}.{type_name}"
+            full_name = type_name if parent is self.drafts[0] else f"{draft.name}.{type_name}"
             part = _Draft(full_name, len(rows), draft, rows, subset=True)
             self.drafts.append(part)
             self._objects(part, "", list(range(len(rows))), [records[row] for row in rows])
@@ -145,6 +177,17 @@ def _is_map(keys: Counter[str], objects: list[dict[str, Any]]) -> bool:
         alike = sum(map(len, values)) >= 0.6 * len(values) * len(set(chain.from_iterable(values)))
         return alike and len(keys) >= (2 if like_ids else 4)
     return like_ids and len(keys) >= 4 and not any(key.startswith("item ") for key in keys)
+
+
+def _holds_like_records(objects: list[dict[str, Any]]) -> bool:
+    """Whether every key leads to an object, as in a map of records."""
+    return all(type(value) is dict for item in objects[:100] for value in item.values())
+
+
+def _rare_keys(keys: Counter[str], rows: int) -> set[str]:
+    """Those that cannot each have a column, since it would be as long as the table and nearly empty."""
+    most = min(_MAX_SPARSE_FIELDS, _MAX_SPARSE_CELLS // rows)
+    return {key for key, count in keys.most_common()[max(most, 20) :] if count < rows / 10}
 
 
 def _keyed(key: str, value: Any) -> dict[str, Any]:
@@ -176,18 +219,19 @@ def _with_named_rows(item: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _finish(draft: _Draft, name: str, parent: str | None, options: ReadOptions) -> ParsedTable:
+def _finish(draft: _Draft, name: str, parent: str | None, options: ReadOptions, typing: Typing) -> ParsedTable:
     columns = {key: _dense(rows, values, draft.size) for key, (rows, values) in draft.columns.items()}
     if _KEY in columns and any(values == columns[_KEY] for key, values in columns.items() if key != _KEY):
         del columns[_KEY]  # the records repeat their key
     parent_rows = draft.parent_rows
     if draft.size == 1 and len(columns) > _WIDEST_RECORD and not draft.subset and parent is None:
         columns = {_KEY: list(columns), "value": [values[0] for values in columns.values()]}
-    cells = {key: type_values(values, options) for key, values in columns.items()}
-    return ParsedTable(name, cells, parent, pa.array(parent_rows, pa.int32()) if parent else None, draft.subset)
+    cells = {key: typing(values, options, key) for key, values in columns.items()}
+    owners = pa.array(parent_rows, pa.int32()) if parent else None
+    return ParsedTable(name, cells, parent, owners, draft.subset, draft.size)
 
 
-def _dense(rows: list[int], values: list[Any], size: int) -> list[Any]:
+def _dense(rows: Sequence[int], values: list[Any], size: int) -> list[Any]:
     if len(rows) == size:
         return values
     column: list[Any] = [None] * size
@@ -206,6 +250,6 @@ def _too_irregular() -> Problem:
     return Problem(
         422,
         "too_many_fields",
-        f"The JSON has more than {MAX_FIELDS} different fields.",
+        f"The data has more than {MAX_FIELDS} different fields.",
         "Upload it in parts, or as text/plain to have it searched as text.",
     )

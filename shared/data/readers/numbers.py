@@ -51,6 +51,11 @@ def read_numbers(column: Spellings, decimal: Mark | None, *, dot_may_group: bool
     if not column.mostly(numeric) or _holds_codes(column.texts, parts):
         return None
 
+    bracketed = first_where(column.texts, pc.and_(numeric, matches(column.texts, r"\(")))
+    if bracketed and not _is_accounting(column.texts.filter(numeric), digits.filter(numeric)):
+        unclear = f'The brackets in "{bracketed}" may or may not mean a minus. If they do, write a minus sign instead.'
+        return Cells("text", column.spread(column.texts), ambiguity=unclear, mixed=True)
+
     mark, doubt = _choose_mark(column.texts, digits, valid, decimal, dot_may_group)
     if doubt:
         mixed = all(pc.and_not(numeric, valid[mark]).true_count for mark in valid)
@@ -68,7 +73,9 @@ def read_numbers(column: Spellings, decimal: Mark | None, *, dot_may_group: bool
     unit = next(iter(units), None) or None
     # A prompt shows cells as they were written, and 2,125 alone reads as thousands.
     misread = mark == "," and matches(digits.filter(pc.and_(valid["."], valid[","])), "[.,]").true_count
-    note = "The comma was read as the decimal mark." if misread else None
+    notes = ["The comma was read as the decimal mark."] * bool(misread)
+    notes += [f'Numbers in brackets, such as "{bracketed}", were read as negative.'] * bool(bracketed)
+    note = " ".join(notes) or None
     if numbers.null_count:
         if not column.mostly(numbers.is_valid()):
             return None
@@ -115,6 +122,16 @@ def _holds_codes(texts: pa.Array, parts: dict[str, pa.Array]) -> bool:
     if matches(parts["exponent"], r".").true_count or matches(texts, r"^\+(?:\d ?){7,}$").true_count:
         return True
     return bool(matches(texts, r"^\d{3} \d{3} \d{3}$").true_count == len(texts))
+
+
+def _is_accounting(texts: pa.Array, digits: pa.Array) -> bool:
+    """Whether brackets mean a minus: around money, or among unsigned numbers that are not codes of one length."""
+    bracketed = matches(texts, r"\(")
+    if matches(texts.filter(bracketed), _CURRENCY).true_count:
+        return True
+    if bracketed.true_count == len(texts) or matches(texts, r"^[-−–]").true_count:
+        return False
+    return bool(matches(digits, r"\D").true_count or len(pc.unique(pc.utf8_length(digits))) > 1)
 
 
 def _choose_mark(

@@ -1,6 +1,6 @@
 """What a reader returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -15,8 +15,8 @@ class Cells:
     values: pa.Array
     """What routes return: int64 or float64 for numbers, bool, ISO 8601 text for dates, else the text as it is.
 
-    A column of numbers in which some cells are words ("<5", "pending"), or in which two spellings give one
-    number ("1.1", "1.10"), keeps every cell as text.
+    A column of numbers keeps every cell as text where some are words ("<5", "pending"), where they may be versions
+    or codes ("1.1", "1.10"), and where JSON gave them in quotes.
     """
     order: pa.Array | None = None
     """What is compared and computed on, where that differs from `values`: timestamp[us] in UTC for dates, and
@@ -25,11 +25,14 @@ class Cells:
     ambiguity: str | None = None
     """Names the cell that can be read two ways, and the option that settles it. The kind is then text."""
     mixed: bool = False
-    """The cells disagree in their unit, date order or decimal mark, so no option would read them all."""
+    """The cells disagree in their unit, date order or decimal mark, or may be codes. They are stored as they are."""
     note: str | None = None
     """What was assumed in reading the column, such as the century of two-digit years."""
     written: pa.Array | None = None
     """What prompts show: each cell as it was written. None where that is just the text of `values`."""
+
+    def noting(self, note: str | None) -> "Cells":
+        return replace(self, note=f"{self.note or ''} {note}".strip()) if note else self
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class ParsedTable:
     parent_rows: pa.Array | None = None
     """For each row, the index of the parent's row that it is nested in."""
     subset: bool = False
+    rows: int = 0
+    """For a table that has no column to count them by."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,11 @@ class Passage:
     line: int
     """Where it starts, counted from 1."""
     heading: str = ""
+    page: int | None = None
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}" if self.page is None else f"page {self.page}, line {self.line}"
 
 
 @dataclass(frozen=True)
@@ -56,3 +66,5 @@ class Parsed:
     tables: list[ParsedTable] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    text: str | None = None
+    """What a model is shown in place of the file, where its bytes are not that text."""

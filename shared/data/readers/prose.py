@@ -11,7 +11,7 @@ import pyarrow as pa
 from shared.data.catalog import ReadOptions
 from shared.data.readers.blocks import Block, find_blocks, visible_span
 from shared.data.readers.cells import notes_on, type_columns
-from shared.data.readers.layout import column_names
+from shared.data.readers.layout import column_names, repeated_names
 from shared.data.readers.parsed import Parsed, ParsedTable, Passage
 from shared.data.readers.spellings import trimmed
 from shared.data.readers.totals import find_totals
@@ -191,7 +191,12 @@ def _add_table(parsed: Parsed, name: str, source: str, options: ReadOptions) -> 
         trimmed(pa.array([row[position] if position < len(row) else None for row in rows], pa.string()))
         for position in range(len(header))
     ]
-    totals, _ = find_totals(texts, options)
+    totals, doubtful = find_totals(texts, options)
+    if doubtful:
+        listed = "; ".join(" | ".join(rows[row]) for row in doubtful[:5])
+        parsed.notes.append(
+            f'Kept as rows of "{name}", and so counted in sums, though they look like totals: {listed}.'
+        )
     if totals:
         kept = pa.array(sorted(set(range(len(rows))) - set(totals)), pa.int64())
         texts = [column.take(kept) for column in texts]
@@ -199,7 +204,7 @@ def _add_table(parsed: Parsed, name: str, source: str, options: ReadOptions) -> 
         parsed.notes.append(f'Set aside from the table "{name}" as totals ({len(totals)}): {listed}.')
     columns = type_columns(dict(zip(column_names(header), texts, strict=True)), options)
     parsed.tables.append(ParsedTable(name, columns))
-    parsed.notes.extend(notes_on(columns))
+    parsed.notes.extend(repeated_names(header) + notes_on(columns))
 
 
 def _cells(row: str) -> list[str]:

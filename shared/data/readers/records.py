@@ -18,7 +18,7 @@ SAMPLE_RECORDS = 200
 _SAMPLE_CHARS = 1_000_000
 _SEPARATORS = "\t;|,"  # On a tie the earlier wins, since commas also occur in numbers and sentences.
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_FENCED = re.compile(r"```\w*(?=[\r\n])")
+_FENCED = re.compile(r"(\s*)(`{3,}|~{3,}) ?\w* *(?=[\r\n])")
 _COMMA_OUTSIDE_NUMBER = re.compile(r"(?<!\d),|,(?!\d)")
 _NUMBER_WITH_COMMA = re.compile(r"[-+−]?[\d.]+(?:,\d+)?")
 NO_SEPARATOR = "\x1f"
@@ -38,7 +38,7 @@ class Record(NamedTuple):
 def find_separator(text: str) -> tuple[str, str]:
     """The separator, and the text with any `sep=` line or code fence blanked. One column has `NO_SEPARATOR`."""
     if fenced := _FENCED.match(text):
-        text = text[fenced.end() :].rstrip().removesuffix("```")
+        text = fenced[1] + text[fenced.end() :].rstrip().removesuffix(fenced[2])
     if declared := _DECLARED.match(text):
         return declared[1], text[declared.end() :]
     samples = {separator: sample(text, separator) for separator in _SEPARATORS}

@@ -13,49 +13,61 @@ from shared.data.readers.layout import shape
 from shared.data.readers.spellings import matches
 
 _TOTAL = r"(?:(?:grand|sub|overall)[- ]?)?totals?|sum|summe|gesamt(?:summe)?|totale|totaal|somme|合計|合计|总计"
-_LABEL = rf"(?i)^[*_]*(?:{_TOTAL}|average|avg|mean|median)(?: \(.*\)| for .+| of .+|:.*)?[*_]*$"
+_MEAN = r"average|avg|mean"
+_LABEL = rf"(?i)^[*_]*(?:{_TOTAL}|{_MEAN}|median)(?: \(.*\)| for .+| of .+|:.*)?[*_]*$"
 _GROUP_LABEL = r"(?i)^(.+) (?:sub)?total$"
 _LABEL_COLUMNS = 3
-_MAX_CLOSING_ROWS = 5
 _MAX_SUBTOTALS = 5000
+
+_Numbers = npt.NDArray[np.float64]
 
 
 def find_totals(columns: list[pa.Array], options: ReadOptions) -> tuple[list[int], list[int]]:
-    """The rows that are totals, and those that are labelled so but do not add up. The cells are trimmed text."""
+    """The rows that their numbers prove to be totals, and those that only look so. The cells are trimmed text."""
     count = len(columns[0])
     if count < 2 or len(columns) < 2:
         return [], []
     labelled = _labelled_rows(columns)
     unlabelled = [count - 1] if count - 1 not in labelled and _is_bare_row_of_numbers(columns, count - 1) else []
     if not (labelled or unlabelled) or len(labelled) > _MAX_SUBTOTALS:
-        return [], []
+        return [], labelled
 
     numbers = _number_columns(columns, options)
     body = np.ones(count, dtype=bool)
     body[labelled + unlabelled] = False
-    running = [np.concatenate(([0.0], np.cumsum(np.where(body, np.nan_to_num(column), 0.0)))) for column in numbers]
-    totals: list[int] = []
-    doubtful: list[int] = []
-    since = 0
+    sums = [np.concatenate(([0.0], np.cumsum(np.where(body, np.nan_to_num(column), 0.0)))) for column in numbers]
+    counts = [np.concatenate(([0], np.cumsum(body & ~np.isnan(column)))) for column in numbers]
+    agreeing: list[int] = []
+    proven, since = False, 0
     for row in labelled + unlabelled:
-        adds_up = [
-            any(np.isclose(column[row], sums[row] - sums[start], rtol=1e-9, atol=0.0051) for start in (0, since))
-            for column, sums in zip(numbers, running, strict=True)
-            if np.nan_to_num(column[row])
-        ]
-        words = sum(shape(column[row].as_py() or "") in ("word", "date") for column in columns)
-        closes_table = row >= count - _MAX_CLOSING_ROWS and not body[row:].any()
-        if row in unlabelled:
-            is_total = bool(adds_up) and all(adds_up)
-        else:
-            is_total = any(adds_up) if words > 1 else any(adds_up) or (closes_table and not doubtful)
-        if is_total:
-            totals.append(row)
-        elif row not in unlabelled:
-            doubtful.append(row)
+        is_mean = any(re.match(rf"(?i)[*_]*(?:{_MEAN})", column[row].as_py() or "") for column in columns)
+        filled = [at for at, column in enumerate(numbers) if np.nan_to_num(column[row])]
+        # For each of the row's numbers, how many cells above it make it up.
+        spans = [_span(numbers[at][row], sums[at], counts[at], since, row, is_mean) for at in filled]
+        if not is_mean and row not in unlabelled:
+            agreeing += [row] * any(spans)
+            proven |= max(spans, default=0) > 1
+        elif spans and all(spans):
+            # One small number equals the sum of two others, or the mean of a few, too often by chance.
+            is_precise = any(numbers[at][row] % 1 for at in filled)
+            agreeing.append(row)
+            proven |= min(spans) > 1 and (len(spans) > 1 or (min(spans) > 2 and (is_precise or not is_mean)))
         since = row + 1
+    doubtful = sorted(set(labelled) - set(agreeing))
     # Where "Total" mostly does not add up it is a category, and the few rows that do add up are chance.
-    return ([], sorted(totals + doubtful)) if len(doubtful) > len(totals) else (totals, doubtful)
+    if not proven or len(doubtful) > len(agreeing) + 1:
+        return [], sorted(agreeing + doubtful)
+    return agreeing, doubtful
+
+
+def _span(value: float, sums: _Numbers, counts: _Numbers, since: int, row: int, is_mean: bool) -> int:
+    """How many cells the value is the sum or mean of, from the top or from the last such row. 0 if of neither."""
+    for start in (0, since):
+        if cells := int(counts[row] - counts[start]):
+            expected = (sums[row] - sums[start]) / (cells if is_mean else 1)
+            if np.isclose(value, expected, rtol=1e-9, atol=min(0.0051, abs(value) / 100)):
+                return cells
+    return 0
 
 
 def _labelled_rows(columns: list[pa.Array]) -> list[int]:
@@ -76,7 +88,7 @@ def _is_bare_row_of_numbers(columns: list[pa.Array], row: int) -> bool:
     return all(shape(column[row].as_py() or "") in ("", "number", "year") for column in columns)
 
 
-def _number_columns(columns: list[pa.Array], options: ReadOptions) -> list[npt.NDArray[np.float64]]:
+def _number_columns(columns: list[pa.Array], options: ReadOptions) -> list[_Numbers]:
     # Either decimal mark will do for a doubtful column: its total is scaled like its rows.
     settled = options.model_copy(update={"decimal": options.decimal or "."})
     numbers = []
@@ -84,5 +96,5 @@ def _number_columns(columns: list[pa.Array], options: ReadOptions) -> list[npt.N
         cells = type_cells(column, settled)
         if cells.kind == "number":
             values = cells.values if cells.order is None else cells.order
-            numbers.append(values.cast(pa.float64()).to_numpy(zero_copy_only=False))
+            numbers.append(values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
     return numbers

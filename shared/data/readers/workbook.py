@@ -1,0 +1,162 @@
+"""Reads an xlsx workbook: a table for each sheet, found among its titles and totals as in a CSV file."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+import openpyxl
+from openpyxl.utils import range_boundaries
+
+from shared.data.catalog import ReadOptions
+from shared.data.readers.grid import Grid, SecondTable
+from shared.data.readers.html_tables import MERGED, repeats_down
+from shared.data.readers.layout import column_names, reach
+from shared.data.readers.limits import MAX_CELLS, MAX_LINES, check_count, check_unpacked
+from shared.data.readers.parsed import Parsed
+from shared.data.readers.records import SAMPLE_RECORDS, Record
+from shared.data.readers.sheet_cells import cell_text
+from shared.data.readers.signatures import damage_in, unsupported
+
+_MAX_TABLES_A_SHEET = 20
+_MAX_SHEETS = 500
+_MAX_STYLE_BYTES = 8 * 2**20
+NOT_CALCULATED = "#UNCALCULATED"
+# openpyxl streams a sheet without these, and to load it whole would take ten times the memory.
+_MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_HIDDEN = re.compile(rb'<(?:\w+:)?(?:row|col) [^>]*hidden="(?:1|true)"')
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+
+warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles, or quote a cell.
+
+
+@dataclass
+class _Sheet:
+    title: str
+    rows: dict[int, list[str]] = field(default_factory=dict)
+    """By their numbers, those that are not blank."""
+    pointed: set[int] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+    def fill(self, row: int, column: int, text: str) -> None:
+        cells = self.rows.setdefault(row, [])
+        cells += [""] * (column - len(cells))
+        cells[column - 1] = cells[column - 1] or text
+
+
+def read_workbook(content: bytes, name: str, options: ReadOptions) -> Parsed:
+    with damage_in("workbook"):
+        sheets = _load(content)
+    whole, text = Parsed(), io.StringIO()
+    for sheet in sheets:
+        width = max(map(len, sheet.rows.values()))
+        records = [Record(line, cells + [""] * (width - len(cells))) for line, cells in sorted(sheet.rows.items())]
+        sheet.rows.clear()
+        parts = _tables(records, sheet, options)
+        whole.notes.extend(f'Sheet "{sheet.title}": {note}' for note in sheet.notes)
+        for part in parts:
+            whole.tables.extend(part.tables)
+            whole.notes.extend(f'Sheet "{sheet.title}": {note}' for note in part.notes)
+            whole.passages.extend(replace(passage, heading=sheet.title) for passage in part.passages)
+        _write(text, sheet.title, records)
+    names = column_names([table.name for table in whole.tables]) if whole.tables[1:] else [name]
+    tables = [replace(table, name=own) for table, own in zip(whole.tables, names, strict=False)]
+    return Parsed(tables, whole.passages, whole.notes if sheets else ["The workbook has no cells."], text.getvalue())
+
+
+def _load(content: bytes) -> list[_Sheet]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if b"purl.oclc.org/ooxml/spreadsheetml" in archive.read("xl/workbook.xml")[:2000]:
+            raise unsupported("a Strict Open XML workbook", 'Save it as an ordinary "Excel Workbook", and store that.')
+        styles = sum(one.file_size for one in archive.infolist() if one.filename.endswith(("styles.xml", "book.xml")))
+        check_unpacked(styles, _MAX_STYLE_BYTES, "The styles and names of the workbook")
+        if any(b"<!ENTITY" in archive.read(name) for name in archive.namelist() if name.endswith((".xml", ".rels"))):
+            raise unsupported("a workbook that declares XML entities", "Save it again in Excel.")
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+    check_count(len(book.worksheets), _MAX_SHEETS, "sheets")
+    sheets, cells = [], 0
+    for source in book.worksheets:
+        sheet = _read_sheet(source, cells)
+        cells += len(sheet.rows) * max(map(len, sheet.rows.values()), default=0)
+        check_count(cells, MAX_CELLS, "cells")
+        sheets += [sheet] * bool(sheet.rows)
+    return sheets
+
+
+def _read_sheet(source: Any, cells_before: int) -> _Sheet:
+    sheet = _Sheet(source.title)
+    source.reset_dimensions()  # The size that a sheet declares is often wrong, and rows beyond it would be dropped.
+    for number, row in enumerate(source.iter_rows(), 1):
+        check_count(number, MAX_LINES, "rows")
+        check_count(cells_before := cells_before + len(row), 4 * MAX_CELLS, "cells, with the empty ones")
+        cells = ["" if cell.value is None else cell_text(cell.value, cell.number_format) for cell in row]
+        if filled := reach(cells):
+            sheet.rows[number] = cells[:filled]
+            sheet.pointed.update(at for at, text in enumerate(cells) if "." in text and row[at].data_type == "n")
+    with source._get_source() as file:
+        markup = file.read()
+    if uncalculated := [place.decode() for place in _UNCALCULATED.findall(markup)]:
+        for place in uncalculated:
+            column, number, _, _ = range_boundaries(place)
+            check_count(cells_before := cells_before + column, 4 * MAX_CELLS, "cells, with the empty ones")
+            sheet.fill(number, column, NOT_CALCULATED)
+        sheet.notes.append(
+            f"Formulas with no stored result ({len(uncalculated)}, from {uncalculated[0]}) are shown as "
+            f"{NOT_CALCULATED}. Open the workbook in a spreadsheet program, and save it."
+        )
+    _repeat_merged(sheet, [range_boundaries(place.decode()) for place in _MERGE.findall(markup)])
+    if source.sheet_state != "visible":
+        sheet.notes.append("It is hidden in the workbook.")
+    if _HIDDEN.search(markup):
+        sheet.notes.append("Rows or columns that are hidden or filtered out were read like the others.")
+    return sheet
+
+
+def _repeat_merged(sheet: _Sheet, ranges: list[tuple[int, int, int, int]]) -> None:
+    check_count(sum(bottom - top for _, top, _, bottom in ranges), MAX_CELLS, "merged cells")
+    for left, top, _, bottom in ranges:
+        text = "".join(sheet.rows.get(top, [])[left - 1 : left])
+        lower = [number for number in range(top + 1, bottom + 1) if number in sheet.rows] if text else []
+        for number in lower if repeats_down(text) else ():
+            sheet.fill(number, left, text)
+        if lower and MERGED not in sheet.notes:
+            sheet.notes.append(MERGED)
+
+
+def _tables(
+    records: list[Record], sheet: _Sheet, options: ReadOptions, room: int = _MAX_TABLES_A_SHEET
+) -> list[Parsed]:
+    """A sheet may have several, one below the other."""
+    margin = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in records)
+    width = max(reach(cells) for _, cells in records)
+    own = (Record(line, cells[margin:width]) for line, cells in records)
+    top = [
+        Record(line, [cell.strip() for cell in cells[margin:width]]) for line, cells in islice(records, SAMPLE_RECORDS)
+    ]
+    grid = Grid.under(top, options)
+    grid.read(own)
+    try:
+        return [grid.to_table(sheet.title, options, "", {at - margin for at in sheet.pointed})]
+    except SecondTable as second:
+        if room == 1:
+            raise
+        at = next(at for at, record in enumerate(records) if record.line == second.line)
+    sheet.notes.append(f"Line {records[at].line} starts another table.")
+    return _tables(records[:at], sheet, options, 1) + _tables(records[at:], sheet, options, room - 1)
+
+
+def _write(text: io.StringIO, title: str, records: list[Record]) -> None:
+    text.write(f'Sheet "{title}":\n')
+    writer = csv.writer(text, lineterminator="\n")
+    last = records[0].line
+    for line, cells in records:
+        text.write("\n" * (line > last + 1))
+        writer.writerow(cells)
+        last = line
+    text.write("\n")
