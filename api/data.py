@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from shared.data.database import Database
 
 blueprint = df.Blueprint()
+_READER_NOTES = 20
 
 
 class Reading(ReadOptions):
@@ -92,7 +93,9 @@ def query_data(call: Call) -> Page:
     from shared.data.query.run import run_query
 
     query = call.body(Query)
-    return run_query(open_dataset(call.runtime.ledger.vault, _own_data(call), call.runtime.embedder).tables, query)
+    dataset = open_dataset(call.runtime.ledger.vault, _own_data(call), call.runtime.embedder)
+    page = run_query(dataset.tables, query)
+    return page.model_copy(update={"notes": [*page.notes, *dataset.catalog.notes[:_READER_NOTES]]})
 
 
 @route(blueprint, "POST", "/sessions/{id}/query", body=SessionSql, reply=SqlResult, action="read")
@@ -106,7 +109,9 @@ def query_session(call: Call) -> SqlResult:
     if result.cut:
         cause = f"The result has more than {MAX_SQL_ROWS} rows."
         raise Problem(422, "result_too_large", cause, "Aggregate it, or page with ORDER BY, LIMIT and OFFSET.")
-    return SqlResult(columns=result.columns, rows=result.rows, notes=result.notes)
+    catalogs = (view.dataset.catalog for view in result.views)
+    read = dict.fromkeys(f"{one.name}: {note}" for one in catalogs for note in one.notes[:_READER_NOTES])
+    return SqlResult(columns=result.columns, rows=result.rows, notes=[*result.notes, *read])
 
 
 @route(blueprint, "PUT", "/profiles/{profile}/data/{name}", body=bytes, reply=StoredData, parameters=Reading)

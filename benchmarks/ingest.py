@@ -1,13 +1,17 @@
 """Time and memory to ingest a file, and the CPU time of a turn as the data grows.
 
     python -m benchmarks.ingest [FILE ...]
+    python -m benchmarks.ingest --formats [KIND ...] [--mb 6 60]
 
 With no file, it makes JSON, CSV, log and text files of 2 MB and 25 MB. Each is ingested in a process of its own.
+`--formats` uploads each format to `clearhead serve`, with no embeddings, and gives the outcome and the peak memory.
 """
 
+import argparse
 import json
 import mimetypes
 import random
+import re
 import resource
 import statistics
 import sys
@@ -18,7 +22,11 @@ from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.rig import running
+import numpy as np
+
+from benchmarks.rig import running, serving
+from tests.data import files
+from tests.model_server import ModelServer
 
 WORDS = ["parcel", "depot", "refund", "window", "seller", "invoice", "courier", "damaged", "label", "return", "delay"]
 
@@ -47,8 +55,57 @@ MAKERS = {
 }
 
 
+def cells(n, chance):
+    return f"W{n:07}", f"City {n % 50}", chance.randrange(99999) / 100
+
+
+MORE_TEXT = {
+    "numbers": ("[", lambda n, chance: "0,", "0]"),
+    "jsonl": ("", lambda n, chance: json.dumps(order(n, chance)) + "\n", ""),
+    "digits": ("a,b,c,d,e,f,g,h\n", lambda n, chance: ",".join(map(str, chance.choices(range(999), k=8))) + "\n", ""),
+    "xml": (
+        "<all>",
+        lambda *at: '<order id="{}"><city>{}</city><total>{}</total></order>\n'.format(*cells(*at)),
+        "</all>",
+    ),
+    "html": (
+        "<html><table>",
+        lambda *at: "<tr><td>{}</td><td>{}</td><td>{}</td></tr>\n".format(*cells(*at)),
+        "</table>",
+    ),
+}
+
+
+def sheet(size, chance):
+    row = '<row><c t="inlineStr"><is><t>{}</t></is></c><c t="inlineStr"><is><t>{}</t></is></c><c><v>{}</v></c></row>'
+    rows = "".join(row.format(*cells(n, chance)) for n in range(size)).encode()
+    empty = files.xlsx({"orders": [["order", "city", "total"]]})
+    return files.rewritten(empty, "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</row>", b"</row>" + rows))
+
+
+def columns(size, chance):
+    totals = np.random.default_rng(0).integers(99999, size=size) / 100
+    return files.parquet({"order": [f"W{n:07}" for n in range(size)], "total": totals, "tax": totals / 5})
+
+
+def document(size, chance):
+    return files.docx("".join(files.paragraph(" ".join(sentence(chance) for _ in range(4))) for _ in range(size)))
+
+
+def pages(size, chance):
+    return files.pdf(*(files.printed(*(sentence(chance) for _ in range(50))) for _ in range(size // 50)))
+
+
+PACKED = {"xlsx": sheet, "parquet": columns, "docx": document, "pdf": pages}
+"""Their sizes are those of the compressed file, which holds nothing but data."""
+
+
 def make(folder, kind, megabytes):
-    opening, record, closing = MAKERS[kind]
+    if kind in PACKED:
+        size = 50_000 * megabytes * 10**6 // len(PACKED[kind](50_000, random.Random(0)))
+        (path := folder / f"{megabytes}mb.{kind}").write_bytes(PACKED[kind](size, random.Random(0)))
+        return path
+    opening, record, closing = (MAKERS | MORE_TEXT)[kind]
     path, chance = folder / f"{megabytes}mb.{kind}", random.Random(0)
     with path.open("w") as file:
         size = file.write(opening)
@@ -90,16 +147,36 @@ def turn_times(small, large):
     return [statistics.median(taken) * 1000 for taken in times.values()]
 
 
+def upload_once(path):
+    with ModelServer() as model, serving(sys.executable, model, embeddings="off") as (http, pid):
+        started = time.perf_counter()
+        reply = http.put("/sessions/s/data/orders", content=path.read_bytes())
+        wall_s = time.perf_counter() - started
+        peak_mb = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) // 1024
+    outcome = f"stored as {reply.json()['read_as']}" if reply.is_success else reply.json()["code"]
+    print(f"{path.name} ({path.stat().st_size / 1e6:.0f} MB): {outcome}, {wall_s:.1f} s, {peak_mb} MB", flush=True)
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--formats", nargs="*", choices=[*MAKERS, *MORE_TEXT, *PACKED])
+    parser.add_argument("--mb", nargs="+", type=int, default=[6, 60])
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        paths = list(map(Path, sys.argv[1:])) or [make(folder, kind, size) for kind in MAKERS for size in (2, 25)]
+        if given.formats is not None:
+            for kind in given.formats or [*MAKERS, *MORE_TEXT, *PACKED]:
+                for megabytes in given.mb:
+                    upload_once(make(folder, kind, megabytes))
+            return
+        paths = given.files or [make(folder, kind, size) for kind in MAKERS for size in (2, 25)]
         for path in paths:
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 wall_s, cpu_s, peak_mb = process.submit(ingest_once, path).result()
             taken = f"{wall_s:.1f} s ({cpu_s:.1f} s of CPU time)"
             print(f"{path.name}: {taken}, peak memory of the whole service {peak_mb:.0f} MB", flush=True)
-        if not sys.argv[1:]:
+        if not given.files:
             small_ms, large_ms = turn_times(make(folder, "json", 2), make(folder, "json", 20))
             print(
                 f"CPU time a turn: {small_ms:.0f} ms on 2 MB, {large_ms:.0f} ms on 20 MB ({large_ms / small_ms:.2f}x)"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from clearhead.cli.options import Data, DateOrder, Decimal, Encoding, ProfileChoice
+from clearhead.cli.options import Data, DateOrder, Decimal, Encoding, FirstYear, Header, ProfileChoice
 from clearhead.cli.terminal import working
 from shared.types.problem import Problem
 
@@ -17,6 +17,8 @@ def ask(
     date_order: DateOrder = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
+    first_year: FirstYear = None,
+    header: Header = None,
 ) -> None:
     """Answer one question about files, and keep nothing."""
     import function_app
@@ -33,10 +35,13 @@ def ask(
     if not question.strip():
         raise Problem(422, "no_question", "The question is empty.", "Give it in quotes, after the options.")
     files = read_files(data or [])
+    options = ReadOptions(
+        date_order=date_order, decimal=decimal, encoding=encoding, first_year=first_year, header=header
+    )
     with temporary_store(), chosen_profile(profile) as name:
         load_models(runtime(), runtime().profile(name or DEFAULT).profile)
         with local_host(function_app.app, timers=False) as origin, connect(origin, "ask", name) as session:
-            store_files(session, files, ReadOptions(date_order=date_order, decimal=decimal, encoding=encoding))
+            store_files(session, files, options)
             with working("Answering..."):
                 result = session.turn(question)
     if as_json:

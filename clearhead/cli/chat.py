@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from clearhead.cli.options import Data, DataDir, DateOrder, Decimal, Encoding, ProfileChoice
+from clearhead.cli.options import Data, DataDir, DateOrder, Decimal, Encoding, FirstYear, Header, ProfileChoice
 from clearhead.cli.terminal import note
 
 
@@ -19,6 +19,8 @@ def chat(
     date_order: DateOrder = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
+    first_year: FirstYear = None,
+    header: Header = None,
 ) -> None:
     """Talk in a stored session, a line at a time."""
     import function_app
@@ -32,7 +34,9 @@ def chat(
     from shared.types.reading import ReadOptions
 
     files, session_id = read_files(data or []), session or secrets.token_hex(4)
-    options = ReadOptions(date_order=date_order, decimal=decimal, encoding=encoding)
+    options = ReadOptions(
+        date_order=date_order, decimal=decimal, encoding=encoding, first_year=first_year, header=header
+    )
     with overridden({"CLEARHEAD_DATA_DIR": data_dir}), chosen_profile(profile) as name:
         service = runtime()
         with local_host(function_app.app, timers=False) as origin, connect(origin, session_id, name) as client:

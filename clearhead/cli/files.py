@@ -20,10 +20,14 @@ _MEDIA_TYPES = {
     ".tsv": "text/tab-separated-values",
     ".md": "text/markdown",
     ".markdown": "text/markdown",
+    ".html": "text/html",
+    ".htm": "text/html",
+    ".xml": "application/xml",
 }
 _REMEDIES = {
     "ambiguous": "Say which with --date-order or --decimal.",
-    "not_text": "If it is text, name its encoding with --encoding. Export a spreadsheet as CSV, and a PDF as text.",
+    "not_text": "If it is text, name its encoding with --encoding.",
+    "bad_xml": "Correct it, or give it the extension .txt to have it read as text.",
     "bad_json": "Correct it, or give it the extension .txt to have it read as text.",
 }
 

@@ -7,7 +7,7 @@ from typer import Option
 
 Data = Annotated[
     list[Path] | None,
-    Option("--data", metavar="FILE", help="JSON, JSON Lines, CSV, TSV, a log, Markdown or text. May be repeated."),
+    Option("--data", metavar="FILE", help="CSV, JSON, XML, xlsx, Parquet, PDF, docx, HTML or text. May be repeated."),
 ]
 ProfileChoice = Annotated[
     str | None,
@@ -24,6 +24,6 @@ DateOrder = Annotated[
     Literal["dmy", "mdy", "ymd"] | None, Option("--date-order", help="How to read a date such as 01/02/03.")
 ]
 Decimal = Annotated[Literal[".", ","] | None, Option("--decimal", help="The decimal mark of a number such as 1,250.")]
-Encoding = Annotated[
-    str | None, Option("--encoding", metavar="NAME", help="Of files that are not UTF-8, such as cp1252.")
-]
+Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="Of text in an encoding such as cp1251.")]
+FirstYear = Annotated[int | None, Option(min=1000, max=9900, help="The earliest year that a two-digit year can mean.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether a table's first row names its columns.")]

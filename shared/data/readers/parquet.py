@@ -124,7 +124,7 @@ def _values(array: pa.Array) -> list[Any]:
     kind = array.type
     if pa.types.is_struct(kind):
         fields = zip(*map(_values, array.flatten()), strict=True)
-        found = [dict(zip((one.name for one in kind), row, strict=True)) for row in fields]
+        found: list[Any] = [dict(zip((one.name for one in kind), row, strict=True)) for row in fields]
     elif pa.types.is_fixed_size_list(kind):
         return _values(array.cast(pa.list_(kind.value_type)))
     elif pa.types.is_nested(kind):
