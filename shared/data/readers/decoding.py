@@ -10,7 +10,7 @@ from shared.types.problem import Problem
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """In order of preference: bytes that are valid UTF-8 are next to never anything else."""
-_MAX_CP1252_CHAOS = 0.5
+_MAX_CP1252_CHAOS = 0.7
 _CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a]")
 _SAMPLE_CHARS = 4000
 

@@ -68,6 +68,7 @@ def _load(content: bytes) -> pa.Table:
     for number in range(about.num_row_groups):
         group = file.read_row_group(number, use_threads=False)
         check_unpacked(size := size + sum(_text_bytes(chunk) for column in group.columns for chunk in column.chunks))
+        group.validate(full=True)
         groups.append(group.cast(pa.schema([one.with_type(_plain_type(one.type)) for one in group.schema])))
     return pa.concat_tables(groups) if groups else file.schema_arrow.empty_table()
 
