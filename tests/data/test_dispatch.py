@@ -53,6 +53,11 @@ def test_a_ragged_table_is_refused_if_declared_and_else_text_with_a_note():
         assert (reading.read_as, "Line 3 has 3 cells" in reading.parsed.notes[0]) == ("text", True)
 
 
+def test_json_in_a_fence_is_read_and_with_a_comment_is_text_with_a_note():
+    assert read(b'```json\n[{"a": 1}]\n```', GENERIC, "t", ReadOptions()).read_as == "json"
+    assert "looks like JSON" in read(b'// made\n[{"a": 1}]', GENERIC, "t", ReadOptions()).parsed.notes[0]
+
+
 def test_markup_sent_as_plain_text_keeps_its_tags():
     assert read(b"<html><p>Hi</p></html>", "text/plain", "t", ReadOptions()).parsed.text is None
 
@@ -154,7 +159,7 @@ def test_a_long_pdf_is_cited_by_page(service):
     assert "Page 21" in service.shown("What is the notice?").partition("45 days")[0][-200:]
 
 
-@pytest.mark.parametrize(("name", "media_type"), [("t", "text/csv"), ("t.csv", GENERIC)])
+@pytest.mark.parametrize(("name", "media_type"), [("t", "text/csv"), ("t.csv", GENERIC), ("t", GENERIC)])
 def test_a_header_alone_is_a_table_with_no_rows(service, name, media_type):
     service.put(name, "name,dose\n", media_type)
     found = ok(service.http.post(f"/sessions/s/data/{name}/query", json={"aggregate": [{"fn": "count"}]}))

@@ -13,6 +13,7 @@ from shared.data.readers.limits import check_text
 from shared.data.readers.log import read_log
 from shared.data.readers.parsed import Parsed
 from shared.data.readers.prose import read_prose
+from shared.data.readers.records import unfenced
 from shared.data.readers.signatures import Binary, binary_kind
 from shared.data.readers.xml_records import read_xml
 from shared.types.problem import Problem
@@ -41,7 +42,8 @@ _FRAGMENT = re.compile(
     rf"{_PROLOGUE}<(?:head|body|meta|div|p|h[1-6]|ul|ol|table[^>]*>\s*<(?:t[rh]\w*|tbody|caption))[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
-_JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"')
+_JSON_START = re.compile(r'\s*+(?:(?:```|//|#)[^\n]*+\s*+)?(?:\[\s*+)?\{\s*+"')
+_NAMES_ALONE = re.compile(r"\w++(?: \w++){0,3}+(?:[,;\t]\w++(?: \w++){0,3}+)++\s*")
 _AS_CP1252 = "The text is not UTF-8, and was read as Windows-1252. If letters or signs look wrong, set encoding."
 
 
@@ -102,7 +104,7 @@ def _read_text(text: str, media_type: str, name: str, options: ReadOptions, *, l
         if limited:
             check_text(text, form)
         if form == "JSON":
-            return Reading(*read_json(text, name, options))
+            return Reading(*read_json(unfenced(text), name, options))
         if form == "CSV":
             return Reading("delimited", read_delimited(text, name, options))
         if form == "HTML":
@@ -143,14 +145,14 @@ def _ending(text: str, endings: dict[_Format, tuple[str, ...]]) -> _Format | Non
 def _looks_like(text: str, is_plain: bool) -> _Format | None:
     """Markup that is sent as plain text is source, and keeps its tags."""
     first, last = text[:1000].lstrip()[:1], text[-1000:].rstrip()[-1:]
-    if first in ("{", "["):
+    if first in ("{", "[") or _JSON_START.match(text):
         return "JSON"
     if first == "<" and not is_plain:
         if _PAGE.match(text) or (last == ">" and _FRAGMENT.match(text)):
             return "HTML"
         if last == ">" or text.startswith("<?xml"):
             return "XML"
-    return "CSV" if looks_delimited(text) else None
+    return "CSV" if looks_delimited(text) or (not is_plain and _NAMES_ALONE.fullmatch(text)) else None
 
 
 def _noting(parsed: Parsed, note: str) -> Parsed:

@@ -35,10 +35,15 @@ class Record(NamedTuple):
         return f'"{text}"' if len(text) <= 160 else f'"{text[:160]}…"'
 
 
+def unfenced(text: str) -> str:
+    """Without a code fence around the whole of it. Lines keep their numbers."""
+    fenced = _FENCED.match(text)
+    return fenced[1] + text[fenced.end() :].rstrip().removesuffix(fenced[2]) if fenced else text
+
+
 def find_separator(text: str) -> tuple[str, str]:
     """The separator, and the text with any `sep=` line or code fence blanked. One column has `NO_SEPARATOR`."""
-    if fenced := _FENCED.match(text):
-        text = fenced[1] + text[fenced.end() :].rstrip().removesuffix(fenced[2])
+    text = unfenced(text)
     if declared := _DECLARED.match(text):
         return declared[1], text[declared.end() :]
     samples = {separator: sample(text, separator) for separator in _SEPARATORS}
