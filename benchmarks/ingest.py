@@ -77,9 +77,9 @@ MORE_TEXT = {
 
 
 def sheet(size, chance):
-    row = '<row><c t="inlineStr"><is><t>{}</t></is></c><c t="inlineStr"><is><t>{}</t></is></c><c><v>{}</v></c></row>'
-    rows = "".join(row.format(*cells(n, chance)) for n in range(size)).encode()
-    empty = files.xlsx({"orders": [["order", "city", "total"]]})
+    row = "<row>" + "<c><v>{}</v></c>" * 3 + "</row>"
+    rows = "".join(row.format(n, chance.randrange(99999) / 100, chance.random()) for n in range(size)).encode()
+    empty = files.xlsx({"orders": [["order", "total", "share"]]})
     return files.rewritten(empty, "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</row>", b"</row>" + rows))
 
 

@@ -1,6 +1,8 @@
 """Stores a piece of data byte for byte, and builds its catalog and indexes once."""
 
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -19,6 +21,9 @@ from shared.search.vectors import embed, pack
 
 MAX_EMBEDDED_PASSAGES = 2000
 """Past this, embedding would hold up an upload for minutes. The rest are found by their words."""
+_LARGE_BYTES = 4 * 2**20
+_reading_large = threading.Lock()
+"""The limits on a file are set so that one fits in an instance's memory, not two."""
 _PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place", pa.string())])
 
 
@@ -39,7 +44,8 @@ class Ingested:
 
 
 def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> Ingested:
-    return index_reading(name, read(content, media_type, name, options), media_type, len(content), embedder)
+    with _reading_large if len(content) > _LARGE_BYTES else nullcontext():
+        return index_reading(name, read(content, media_type, name, options), media_type, len(content), embedder)
 
 
 def index_reading(name: str, reading: Reading, media_type: str, size_bytes: int, embedder: Embedder | None) -> Ingested:

@@ -103,6 +103,13 @@ def test_markup_that_would_expand_is_refused():
     assert refusal(b"<html><table>" + b"<tr><td colspan=999999>x<td>y" * 9).code == "too_much_data"
 
 
+def test_text_with_too_many_new_words_to_index_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_WORDS", 2000)
+    limits.check_words([pa.array(["one word"] * 500)])
+    with pytest.raises(Problem, match="words to index"):
+        limits.check_words([pa.array([f"one w{n}" for n in range(500)])])
+
+
 def test_what_was_once_stored_is_never_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_NESTED_VALUES", 3)
     numbers = b"[1,2,3,4,5]"

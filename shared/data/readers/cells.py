@@ -22,6 +22,7 @@ _WHOLE = rf"^-?(?:0|[1-9]\d{{0,{EXACT_DIGITS - 1}}})$"
 class Spelled(float):
     """A JSON number that Python would write in another way, such as 1.10 or 1e3."""
 
+    __slots__ = ("text",)
     text: str
 
     @classmethod

@@ -4,12 +4,14 @@ import re
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+import pyarrow as pa
+
 from shared.data.catalog import ExtractedFrom, ReadAs, ReadOptions
 from shared.data.readers.decoding import check_is_text, decode
 from shared.data.readers.delimited import looks_delimited, read_delimited
 from shared.data.readers.html_text import read_html
 from shared.data.readers.json_text import read_json
-from shared.data.readers.limits import check_text
+from shared.data.readers.limits import check_text, check_words
 from shared.data.readers.log import read_log
 from shared.data.readers.parsed import Parsed
 from shared.data.readers.prose import read_prose
@@ -44,6 +46,7 @@ _FRAGMENT = re.compile(
 )
 _JSON_START = re.compile(r'\s*+(?:(?:```|//|#)[^\n]*+\s*+)?(?:\[\s*+)?\{\s*+"')
 _NAMES_ALONE = re.compile(r"\w++(?: \w++){0,3}+(?:[,;\t]\w++(?: \w++){0,3}+)++\s*")
+_SURELY_SMALL_BYTES = 8 * 2**20
 _AS_CP1252 = "The text is not UTF-8, and was read as Windows-1252. If letters or signs look wrong, set encoding."
 
 
@@ -56,8 +59,18 @@ class Reading(NamedTuple):
 
 def read(content: bytes, media_type: str, name: str, options: ReadOptions) -> Reading:
     """A declared format must parse. Other data is read as what it looks like, or else as text with a note."""
-    if kind := binary_kind(content):
-        return _read_binary(kind, content, name, options)
+    kind = binary_kind(content)
+    reading = _read_binary(kind, content, name, options) if kind else _read_decoded(content, media_type, name, options)
+    texts = [
+        cells.values for table in reading.parsed.tables for cells in table.columns.values() if cells.kind == "text"
+    ]
+    texts.append(pa.array((passage.text for passage in reading.parsed.passages), pa.string()))
+    if sum(column.nbytes for column in texts) > _SURELY_SMALL_BYTES:
+        check_words(column.unique() for column in texts)
+    return reading
+
+
+def _read_decoded(content: bytes, media_type: str, name: str, options: ReadOptions) -> Reading:
     text, encoding = decode(content, options.encoding)
     if not options.encoding:
         check_is_text(text)

@@ -1,15 +1,27 @@
 """What a file may hold, so that reading it fits in an instance's memory. Each is checked before the memory is taken."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import pyarrow as pa
+
 from shared.types.limits import MAX_BODY_BYTES
 from shared.types.problem import Problem
 
 MAX_UNPACKED_BYTES = MAX_BODY_BYTES
 MAX_CELLS = 8_000_000
-MAX_LINES = 1_500_000
-MAX_NESTED_VALUES = 4_000_000
-"""Of JSON, XML and nested Parquet, whose values are each a Python object for a time."""
+MAX_LINES = 2_000_000
+MAX_NESTED_VALUES = 6_000_000
+"""Of JSON and nested Parquet, whose values are each a Python object for a time."""
 MAX_TAGS = 2_000_000
 MAX_WORD_TAGS = 500_000
+MAX_WORDS = 16_000_000
+_NEW_WORD_COST = 5
+_MAX_KEYS, _MAX_HEADINGS = 1_000_000, 100_000
+_KEY = re.compile(r'"([^"]{0,100})":')
+_WORD = re.compile(r"[^\W\u2e80-\ud7ff]+|\w")
+_SAMPLE_CHARS = 500_000
 
 
 def check_count(count: int, limit: int, what: str) -> None:
@@ -30,9 +42,25 @@ def check_text(text: str, form: str) -> None:
         # An object or a list costs about as much as two values more.
         marks = text.count(",") + 2 * (text.count("{") + text.count("["))
         check_count(marks, MAX_NESTED_VALUES, "values, counting each object or list as two")
+        step = max(len(text), _SAMPLE_CHARS) // 10
+        keys = [key for at in range(0, len(text), step) for key in _KEY.findall(text, at, at + _SAMPLE_CHARS // 10)]
+        check_count(text.count('":') * len(set(keys)) // max(len(keys), 1), _MAX_KEYS, "different keys")
     elif form in ("HTML", "XML"):
         check_count(text.count("<") - text.count("</") + text.count('="'), MAX_TAGS, "elements and attributes")
     else:
         lines = max(text.count("\n"), text.count("\r"))
         check_count(lines, MAX_LINES, "lines")
+        check_count(text.count("\n#") + text.count("\n===") if form != "CSV" else 0, _MAX_HEADINGS, "headings")
         check_count(lines + max(map(text.count, ",;\t|" if form == "CSV" else "|")), MAX_CELLS, "cells")
+
+
+def check_words(columns: Iterable[pa.Array]) -> None:
+    """Indexing takes memory for each word, and several times as much for each new one. Both are judged by a sample."""
+    cost = 0.0
+    for texts in columns:
+        step = texts.nbytes // _SAMPLE_CHARS + 1
+        sample = " ".join(filter(None, texts[::step].to_pylist()))
+        counts = Counter(_WORD.findall(sample, 0, 2 * _SAMPLE_CHARS))
+        scale = len(texts) / max(len(range(0, len(texts), step)), 1) * max(len(sample) / (2 * _SAMPLE_CHARS), 1)
+        cost += scale * (counts.total() + _NEW_WORD_COST * sum(count == 1 for count in counts.values()))
+    check_count(int(cost), MAX_WORDS, "words to index, counting a rare word or an identifier as six")

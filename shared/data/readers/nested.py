@@ -116,7 +116,13 @@ class _Walk:
 
     def _entries(self, draft: _Draft, path: str, rows: list[int], objects: list[dict[str, Any]]) -> None:
         owners = [row for row, item in zip(rows, objects, strict=True) for _ in item]
-        self._table(draft, path, owners, [_keyed(*entry) for item in objects for entry in item.items()])
+        values = [value for item in objects for value in item.values()]
+        if values and set(map(type, values)).isdisjoint((dict, list, type(None))):  # Spares a record for each.
+            plain = self._draft(draft, path, owners)
+            plain.add(_KEY, range(len(values)), list(chain.from_iterable(objects)))
+            plain.add("value", range(len(values)), values)
+        else:
+            self._table(draft, path, owners, [_keyed(*entry) for item in objects for entry in item.items()])
 
     def _arrays(self, draft: _Draft, path: str, rows: list[int], arrays: list[list[Any]]) -> None:
         at_root = draft is self.drafts[0]
@@ -134,7 +140,8 @@ class _Walk:
                 plain.add(leaf, range(len(items)), items)
             return
         if all(type(item) is list and len(item) == len(items[0]) <= _WIDEST_RECORD for item in items):
-            items = [{f"item {at}": cell for at, cell in enumerate(item, 1)} for item in items]
+            names = [f"item {at}" for at in range(1, _WIDEST_RECORD + 1)]
+            items = [dict(zip(names, item, strict=False)) for item in items]
         self._table(draft, path, owners, [item if type(item) is dict else {leaf: item} for item in items])
 
     def _draft(self, parent: _Draft, path: str, owners: list[int]) -> _Draft:
