@@ -1,12 +1,13 @@
 """What a matched table shows: its digests, and its rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from shared.data.catalog import Field
+from shared.data.roles import is_identity_number
 from shared.data.sql.engine import quoted
 from shared.data.sql.views import View
 from shared.evidence.digests import digests
@@ -23,6 +24,7 @@ _SAMPLE_ROWS = _SAMPLE_COLUMNS = 6
 _CELL_TOKENS = 3
 _NESTED_IN_ROWS = 5
 _WIDE_COLUMNS = 40
+_MAX_ENTRIES = 100
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class TableEvidence:
     def view(self) -> View:
         return self.match.view
 
+    def beside_whole(self) -> "TableEvidence":
+        """Where every row is shown and the question names some of them, the rest need no digest."""
+        if not any(hit.stands for hit in self.match.values):
+            return self
+        return replace(self, groups=[group for group in self.groups if group.conditions] or self.groups)
+
     def figures(self, groups: slice) -> Iterator[Slice]:
         """A row or two are shown as they are, since a figure over them would only repeat them."""
         for group in self.groups[groups]:
@@ -48,13 +56,12 @@ class TableEvidence:
             elif group.conditions:
                 yield self._rows(group, group.rows)
 
-    def entries(self) -> Slice | None:
-        """Those of a log that have the question's words."""
-        if not (rows := self.match.entries):
-            return None
-        lines = placed(list(row_lines(self.view.table, rows, self._columns())), rows)
-        heading = f"The entries of {quoted(self.view.name)} that share most words with the question"
-        return self._slice(lines, heading, total=self.view.table.info.rows)
+    def entries(self) -> Iterator[tuple[list[Slice], Slice]]:
+        """Those of a log that have the question's words: their digests, and the entries themselves."""
+        for having in self.match.entries:
+            rows = (group := Group(self.view, (having,))).rows
+            figures = digests(group, (), set(self.question.weights), keys=False) if len(rows) > _FEW_ROWS else []
+            yield figures, self._rows(group, self._ends_first(rows)[:_MAX_ENTRIES])
 
     def row_choices(self, room_tokens: int) -> Iterator[Slice]:
         """The widest first: the whole table, then all of each group. The last is to be cut to fit."""
@@ -110,7 +117,8 @@ class TableEvidence:
             if column in named:
                 return True
             if column.inherited:
-                return column in (table.time, table.label) or (column == table.key and self.match.is_named)
+                is_key = column == table.key and self.match.is_named and not is_identity_number(table, column)
+                return is_key or column in (table.time, table.label)
             if column.use == "key":
                 return self.match.is_named and (
                     identified or not ("." in column.name or is_spare_number(table, column))
