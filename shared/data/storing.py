@@ -50,7 +50,11 @@ def store(
     now, upload_digest = datetime.now(UTC), upload.digest
     if held and not held.shared and held.subject == upload.subject and held.digest == upload_digest:
         return held.model_copy(update={"stored_at": now, "table": upload.table})
-    ingested = ingest(upload.name, upload.content, upload.media_type, upload.options, embedder)
+    options = upload.options
+    if not refuse_ambiguity and upload.media_type.startswith(("text/plain", "text/markdown")):
+        # It came inside a turn or from a tool, so it is text whatever it holds.
+        options = options.model_copy(update={"encoding": options.encoding or "utf-8"})
+    ingested = ingest(upload.name, upload.content, upload.media_type, options, embedder)
     if refuse_ambiguity and ingested.ambiguities:
         remedy = "Give the option as a query parameter, or under `read` in the profile. Nothing was stored."
         raise Problem(422, "ambiguous", " ".join(ingested.ambiguities[:5]), remedy)

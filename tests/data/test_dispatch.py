@@ -106,7 +106,7 @@ def test_markup_that_would_expand_is_refused():
 def test_text_with_too_many_new_words_to_index_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_WORDS", 2000)
     limits.check_words([pa.array(["one word"] * 500)])
-    with pytest.raises(Problem, match="words to index"):
+    with pytest.raises(Problem, match="too_much_data"):
         limits.check_words([pa.array([f"one w{n}" for n in range(500)])])
 
 
@@ -158,6 +158,19 @@ def test_a_binary_file_is_kept_as_it_came_and_shown_as_its_text(service):
         assert service.http.get(f"/sessions/s/data/{name}").content == content
     shown = service.shown("What is the notice?")
     assert all(text in shown for text in ("[Page 2]\nNotice is 45 days.", "Fee: 12", "Müller,2.5"))
+
+
+def test_the_model_reads_a_binary_file_as_its_text(service):
+    service.put("a", docx(paragraph("Some words. " * 3000) + paragraph("Locker Q-5512")), GENERIC)
+    calls = iter([calling("read", data="a", find="Locker")])
+    service.model.reply = lambda request: next(calls, "Noted.")
+    service.turn("Hello")
+    assert "Locker Q-5512" in service.model.calls[-1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("text", ["%PDF-1.4 and so on", "{\\rtf1 Hello}", "a\0\1\2\3\4b"])
+def test_text_in_a_turn_is_never_taken_for_a_binary_file(service, text):
+    assert service.post_turn("What is this?", data={"out": text}).is_success
 
 
 def test_a_long_pdf_is_cited_by_page(service):

@@ -148,6 +148,11 @@ def test_a_raised_figure_does_not_join_the_number_before_it():
     assert parsed("<p>4 x 10<sup>9</sup>, H<sub>2</sub>O, 1<sup>st</sup></p>").text == "4 x 10^9, H2O, 1st"
 
 
+def test_figures_that_stand_apart_in_a_pdf_are_not_joined():
+    page = "BT /F 12 Tf 300 500 Td (8) Tj -200 0 Td (9) Tj ET q 1 0 0 1 50 400 cm BT /F 12 Tf (3) Tj ET Q"
+    assert parsed(pdf(page)).text.split()[2:] == ["8", "9", "3"]
+
+
 def test_what_was_typed_into_a_pdf_form_is_read():
     content = pdf(printed("Allergy:"), annotations="<</Subtype/Widget/FT/Tx/T(allergy)/V(latex)>>")
     assert 'Form field "allergy": latex' in parsed(content).text
@@ -190,9 +195,11 @@ def test_html_is_shown_without_its_tags():
         ("<tr><th>drug<th>dose<tr><td>alpha<td>2.5<tr><td>beta<td>5.5", STOCK),
         ("<tr><td colspan=2>Title<tr><td>drug<td>dose<tr><th>alpha<td>2.5<tr><th>beta<td>5.5", STOCK),
         ("<tr><td><table><tr><th>drug<th>dose<tr><td>alpha<td>2.5<tr><td>beta<td>5.5</table><td>menu", STOCK),
+        ("<tr><th>Name<td>Ann<tr><th>Age<td>5<br>400", {"column_1": ["Name", "Age"], "column_2": ["Ann", "5 / 400"]}),
         ("<tr><td>a|b<td>1<tr><td>c<td>2", {"column_1": ["a|b", "c"], "column_2": [1, 2]}),
         (
-            "<tr><th rowspan=2>ward<th colspan=2>beds<tr><th>free<th>used<tr><td rowspan=2>N<td rowspan=2>1<td>2<tr><td>3",
+            "<tr><th rowspan=2>ward<th colspan=2>beds<tr><th>free<th>used"
+            "<tr><td rowspan=2>N<td rowspan=2>1<td>2<tr><td>3",
             {"ward": ["N", "N"], "beds free": [1, None], "beds used": [2, 3]},
         ),
     ],

@@ -109,6 +109,7 @@ def test_a_table_of_words_with_no_header_keeps_its_first_row(text, media_type):
     "text",
     [
         "Name,City\nAnn,Oslo\nBob,Rome\n",
+        "Drug,Allergy\nAnn,Latex\nBob,Nuts\n",
         "wer,wo\nAnn,Oslo\nBob,Rome\n",
         "Wer,Wo\n" + "Ann,Oslo\nBob,Rome\n" * 3,
         "Frage,Antwort\nWo ist es?,Es ist hier\nWer war das?,Das war er\n",
@@ -116,6 +117,11 @@ def test_a_table_of_words_with_no_header_keeps_its_first_row(text, media_type):
 )
 def test_a_header_of_words_is_known_by_its_names_or_its_style(text):
     assert list(table(text)[0]) == text.partition("\n")[0].split(",")
+
+
+def test_what_may_be_a_footer_or_a_row_stays():
+    columns, notes = table("drug,stock\nalpha,1\nbeta,2\n\nVitamin B12 oral solution,\n")
+    assert (len(columns["drug"].values), "may be a footer" in notes) == (3, True)
 
 
 def test_a_repeated_name_is_noted_wherever_the_column_is_used(service):

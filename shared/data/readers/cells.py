@@ -53,6 +53,9 @@ def type_columns(
         name: _type(column, with_point if name in pointed else options, dot_may_group=True)
         for name, column in columns.items()
     }
+    for name in typed:
+        if name in pointed and typed[name].kind == "number" and matches(columns[name].texts, r"\d,\d{3}").true_count:
+            typed[name] = typed[name].noting("Commas in the cells that are text were read as thousands separators.")
     if doubtful := [name for name, cells in typed.items() if cells.ambiguity]:
         shown = {name: columns[name] for name in typed if name not in pointed}
         marks = {mark for name in shown if typed[name].kind == "number" for mark in marks_shown(shown[name])}

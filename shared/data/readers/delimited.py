@@ -55,7 +55,8 @@ def looks_delimited(text: str) -> bool:
     if not all(map(_could_be_name, first)) or 2 * reach(first) < layout.width or not rows[0][1]:
         return False
     # Short lines of prose can have a comma each, but they put a space after it.
-    return values > 0 or (top.count(f"{separator} ") < top.count(separator) / 2 and len(even) == len(rows) > 2)
+    fewest = 2 if layout.header and not layout.is_guessed else 3
+    return values > 0 or (top.count(f"{separator} ") < top.count(separator) / 2 and len(even) == len(rows) >= fewest)
 
 
 def _could_be_name(cell: str) -> bool:

@@ -1,6 +1,8 @@
 """Chooses the reader for a piece of data. The readers that need a library are imported when a file calls for them."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -59,8 +61,7 @@ class Reading(NamedTuple):
 
 def read(content: bytes, media_type: str, name: str, options: ReadOptions) -> Reading:
     """A declared format must parse. Other data is read as what it looks like, or else as text with a note."""
-    kind = binary_kind(content)
-    reading = _read_binary(kind, content, name, options) if kind else _read_decoded(content, media_type, name, options)
+    reading = _if_binary(content, name, options) or _read_decoded(content, media_type, name, options)
     texts = [
         cells.values for table in reading.parsed.tables for cells in table.columns.values() if cells.kind == "text"
     ]
@@ -82,16 +83,25 @@ def _read_decoded(content: bytes, media_type: str, name: str, options: ReadOptio
 
 def read_again(content: bytes, media_type: str, name: str, options: ReadOptions) -> Reading:
     """For data that was accepted once, perhaps under other rules. Text is never refused, and no limit applies."""
-    try:
-        if kind := binary_kind(content):
-            return _read_binary(kind, content, name, options)
-    except Problem:
-        pass  # It was stored as text.
+    if reading := _if_binary(content, name, options.model_copy(update={"encoding": options.encoding or "utf-8"})):
+        return reading
     text, encoding = decode(content, options.encoding)
     try:
         return _read_text(text, media_type, name, options, limited=False)._replace(encoding=encoding)
     except Problem as problem:
         return Reading("text", _noting(read_prose(text, options), f"It was read as text. {problem.cause}"), encoding)
+
+
+def _if_binary(content: bytes, name: str, options: ReadOptions) -> Reading | None:
+    """Text in a stated encoding may only open as such a file does, as when a tool prints one."""
+    try:
+        kind = binary_kind(content)
+        return _read_binary(kind, content, name, options) if kind else None
+    except Problem:
+        with suppress(Problem):
+            if options.encoding and decode(content, options.encoding):
+                return None
+        raise
 
 
 def _read_binary(kind: Binary, content: bytes, name: str, options: ReadOptions) -> Reading:
@@ -134,7 +144,7 @@ def _read_text(text: str, media_type: str, name: str, options: ReadOptions, *, l
     if form := declared or (None if is_plain else named):
         return read_as(form)
     note = None
-    if form := named or _looks_like(text, is_plain):
+    for form in [named] if named else _likely_formats(text, is_plain):
         try:
             return read_as(form)
         except Problem as problem:
@@ -155,17 +165,21 @@ def _ending(text: str, endings: dict[_Format, tuple[str, ...]]) -> _Format | Non
     return next((form for form, own in endings.items() if text.endswith(own)), None)
 
 
-def _looks_like(text: str, is_plain: bool) -> _Format | None:
+def _likely_formats(text: str, is_plain: bool) -> Iterator[_Format]:
     """Markup that is sent as plain text is source, and keeps its tags."""
     first, last = text[:1000].lstrip()[:1], text[-1000:].rstrip()[-1:]
-    if first in ("{", "[") or _JSON_START.match(text):
-        return "JSON"
-    if first == "<" and not is_plain:
+    if _JSON_START.match(text):
+        yield "JSON"
+        return
+    if first in ("{", "["):
+        yield "JSON"
+    elif first == "<" and not is_plain:
         if _PAGE.match(text) or (last == ">" and _FRAGMENT.match(text)):
-            return "HTML"
-        if last == ">" or text.startswith("<?xml"):
-            return "XML"
-    return "CSV" if looks_delimited(text) or (not is_plain and _NAMES_ALONE.fullmatch(text)) else None
+            yield "HTML"
+        elif last == ">" or text.startswith("<?xml"):
+            yield "XML"
+    if looks_delimited(text) or (not is_plain and _NAMES_ALONE.fullmatch(text)):
+        yield "CSV"
 
 
 def _noting(parsed: Parsed, note: str) -> Parsed:

@@ -130,6 +130,8 @@ class Grid:
                 f"Line {self.layout.first_line} was read as a row, not a header, so columns are numbered. "
                 "If it names the columns, set header to true."
             )
+        if self.layout.is_guessed:
+            notes.append(f"Line {self.layout.first_line} was read as the header. If it is a row, set header to false.")
         notes += repeated_names(written)
         aside = [f"Set aside {why}: {_list(records, len(records))}." for why, records in self.aside.items()]
         apart = {record.line: record.cells for records in self.aside.values() for record in records}
@@ -184,11 +186,11 @@ class Grid:
         above = [cell or "" for cell in rows["0"][max(0, start - 20) : start].to_pylist()]
         for row in range(start, len(rows)):
             line, (text, *_) = _record(rows, row)
-            stands_apart = line > rows["line"][row - 1].as_py() + 1 or "word" not in map(shape, above)
-            is_wordier = all(cell.count(" ") + 1 < text.count(" ") for cell in above) or "word" not in map(shape, above)
             is_marked = _REMARK.match(text) and not any(map(_REMARK.match, above))
-            if is_marked or (stands_apart and is_wordier and " " in text):
+            if is_marked or (" " in text and "word" not in map(shape, above)):
                 return self._without(rows, list(range(row, len(rows))), "as a footer")
+            if " " in text and line > rows["line"][row - 1].as_py() + 1:
+                self.notes.append(f"Kept as a row, though it may be a footer: {_list([_record(rows, row)], 1)}.")
         return rows
 
     def _without(self, rows: pa.Table, unwanted: list[int], why: str) -> pa.Table:

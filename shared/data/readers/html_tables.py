@@ -1,14 +1,17 @@
 """Writes an HTML table as a pipe table, with its merged cells and its rows of headings laid out flat."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
 from shared.data.catalog import ReadOptions
-from shared.data.readers.layout import has_header, reach, shape
+from shared.data.readers.layout import judge_first_row, reach, shape
 from shared.data.readers.records import SAMPLE_RECORDS, Record
 
 MERGED = "A cell that is merged over several rows is repeated in each, unless it is a number, which counts once."
+_BETWEEN_FIGURES = re.compile(r"(?<=\d)\n+(?=\d)")
+"""On one line, 3 above 456 would read as 3 456."""
 
 
 class Cell(NamedTuple):
@@ -38,7 +41,7 @@ class Table:
         """Blocks of text. What was assumed is added to `notes`."""
         if self.is_layout or all(len(row) < 2 and not (row and row[0].is_heading) for row in self.rows):
             return [cell.text for row in self.rows for cell in row if cell.text]
-        rows = [row for row in self.rows if row or any(self.rows)]
+        rows = self.rows
         is_wide = any(len(row) > 1 for row in rows)
         titles = list(
             takewhile(lambda row: is_wide and len(row) == 1 and row[0].columns > 1 and row[0].rows == 1, rows)
@@ -48,10 +51,16 @@ class Table:
         headed = min(headed, 1) if headed == len(rows) else headed
         grid = _laid_out(rows, headed, notes)
         top = [Record(line, cells) for line, cells in enumerate(grid[:SAMPLE_RECORDS], 1)]
-        if not headed and (len(top) > 1 and has_header(top, 0) if options.header is None else options.header):
-            headed = 1
-        if not headed and options.header is None:
-            notes.append(f"The table that opens with {top[0].quote()} shows no header, so its columns are numbered.")
+        if options.header is not None:
+            headed = headed or options.header
+        elif not headed:
+            # A first row that is a heading and then a value is one of a list of such pairs.
+            is_pair = len(top) < 2 or any(cell.is_heading for cell in rows[0])
+            verdict = "row" if is_pair else judge_first_row(top, 0)
+            headed = verdict != "row"
+            if verdict != "header":
+                read_as = "its header" if headed else "a row, so its columns are numbered"
+                notes.append(f"A table marks no header. {top[0].quote()} was read as {read_as}.")
         header = [
             " ".join(dict.fromkeys(filter(None, (row[at] for row in grid[:headed])))) for at in range(len(grid[0]))
         ]
@@ -69,7 +78,7 @@ def _laid_out(rows: list[list[Cell]], headed: int, notes: list[str]) -> list[lis
                 cells.append(below.pop((number, len(cells))))
             if cell is None:
                 break
-            text = " ".join(cell.text.split()).replace("|", "\\|")
+            text = " ".join(_BETWEEN_FIGURES.sub(" / ", cell.text).split()).replace("|", "\\|")
             across = [text, *[text if number < headed else ""] * (cell.columns - 1)]
             if cell.rows > 1 and text and number >= headed and notes[-1:] != [MERGED]:
                 notes.append(MERGED)

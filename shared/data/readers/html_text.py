@@ -19,6 +19,7 @@ _BLOCKS = {
 _STRUCK = {"s", "del", "strike"}
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _RAISED, _LOWERED, _LEVEL = "\x02", "\x03", "\x04"
+_UNHIDDEN = "Parts that the page hides were read like the rest."
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _MAX_INDENT = 8
 
@@ -62,6 +63,8 @@ class _Page(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: value or "" for name, value in attrs}
+        if tag != "span" and tag not in _UNSEEN and _is_hidden(given) and _UNHIDDEN not in self.notes[-1:]:
+            self.notes.append(_UNHIDDEN)
         # A hidden span, such as a sort key, would run into the value beside it.
         if self._unseen or tag in _UNSEEN or (tag == "span" and _is_hidden(given)):
             self._unseen += [tag] * (not self._unseen or tag == self._unseen[0])

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from shared.data.readers.headers import looks_like_names
+from shared.data.readers.headers import Verdict, judge_names
 from shared.data.readers.records import Record, usual_width
 from shared.data.readers.spellings import PLACEHOLDER
 
@@ -28,6 +28,8 @@ class Layout:
     """Of the header, or of the first row where there is none."""
     header: list[str] | None
     width: int
+    is_guessed: bool = False
+    """The first row has only words, and was taken for a header by their style."""
 
 
 def find_layout(records: list[Record], header: bool | None = None) -> Layout:
@@ -36,17 +38,19 @@ def find_layout(records: list[Record], header: bool | None = None) -> Layout:
     if not _names_columns(records, start):
         start = _top_of_block(records, start)
     first = records[start]
-    if not (has_header(records, start) if header is None else header):
+    verdict = judge_first_row(records, start) if header is None else "header" if header else "row"
+    if verdict == "row":
         return Layout(first.line, None, len(first.cells))
-    return Layout(first.line, [first.cells[0].removeprefix("# "), *first.cells[1:]], len(first.cells))
+    names = [first.cells[0].removeprefix("# "), *first.cells[1:]]
+    return Layout(first.line, names, len(names), verdict == "likely header")
 
 
-def has_header(records: list[Record], index: int) -> bool:
+def judge_first_row(records: list[Record], index: int) -> Verdict:
     """Where the types of the cells cannot tell, and nothing else does, the row is a row."""
     if not _names_columns(records, index):
-        return False
+        return "row"
     below = [record.cells for record in records[index + 1 :]]
-    return any(_compare_with_rows_below(records, index)) or looks_like_names(records[index].cells, below)
+    return "header" if any(_compare_with_rows_below(records, index)) else judge_names(records[index].cells, below)
 
 
 def repeated_names(header: list[str]) -> list[str]:

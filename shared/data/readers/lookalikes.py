@@ -35,6 +35,8 @@ def keep_versions_apart(cells: Cells, written: pa.Array, name: str) -> Cells:
     counts = dotted.cast(pa.float64()).value_counts()
     shared = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     example = first_where(padded, pc.is_in(padded.cast(pa.float64()), shared)) or _tenth_after_ninth(dotted)
+    if example is None and _LABELS & set(words(name)):
+        example = padded[0].as_py()
     if example is None:
         return cells
     note = (

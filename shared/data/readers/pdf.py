@@ -6,10 +6,11 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pypdf import PageObject, PdfReader
 from pypdf.errors import LimitReachedError
+from pypdf.generic import ContentStream, NameObject
 
 from shared.data.readers.limits import MAX_UNPACKED_BYTES, check_count, check_unpacked
 from shared.data.readers.parsed import Parsed, Passage
@@ -91,28 +92,53 @@ def _objects(holder: Any, seen: set[int]) -> Iterator[Any]:
             yield from _objects(one, seen)
 
 
+class _Run(NamedTuple):
+    text: str
+    size: float
+    x: float
+    y: float
+
+
 def _text_of(page: PageObject) -> str:
-    """A raised figure, such as a power or a footnote's mark, would otherwise join the number before it."""
-    runs: list[tuple[str, float, float]] = []
+    """pypdf joins some figures that stand apart, such as a power or a footnote's mark and the number before it."""
+    runs: list[_Run] = []
 
     def visit(text: str, outer: list[float], inner: list[float], _font: object, size: float) -> None:
         if text:
-            scale = math.hypot(*inner[2:4]) * math.hypot(*outer[2:4])
-            runs.append((text, size * scale, inner[4] * outer[1] + inner[5] * outer[3] + outer[5]))
+            x, y = (inner[4] * outer[at] + inner[5] * outer[2 + at] + outer[4 + at] for at in (0, 1))
+            runs.append(_Run(text, size * math.hypot(*inner[2:4]) * math.hypot(*outer[2:4]), x, y))
 
+    if (stream := page.get("/Contents")) is not None:
+        contents = ContentStream(stream.get_object(), page.pdf, "bytes")
+        contents.operations = list(_with_each_move_reported(contents.operations))
+        page[NameObject("/Contents")] = contents
     text = page.extract_text(visitor_text=visit)
-    pieces, at = [], 0
-    before, size_before, height_before = " ", 0.0, 0.0
-    for run, size, height in runs:
-        if not text.startswith(run, at):  # The text of a form is reported twice.
-            continue
-        if re.match(r"[-+−]?\d", run) and not before[-1].isspace() and size < _SMALLER * size_before:
-            pieces.append("^" if height >= height_before else "_" * before[-1].isdigit())
-        elif run[0].isdigit() and before[-1].isdigit() and size_before < _SMALLER * size:
-            pieces.append(" ")
-        pieces.append(run)
-        at, before, size_before, height_before = at + len(run), run, size, height
+    page.pop("/Contents", None)  # The reader keeps its pages, and parsed instructions are large.
+    pieces, at, before = [], 0, _Run(" ", 0, 0, 0)
+    for run in runs:
+        if text.startswith(run.text, at):  # The text of a form is reported twice.
+            pieces += [_between(before, run), run.text]
+            at, before = at + len(run.text), run
     return ("".join(pieces) + text[at:]).translate(_LIGATURES).strip()
+
+
+def _with_each_move_reported(operations: list[tuple[Any, bytes]]) -> Iterator[tuple[Any, bytes]]:
+    """pypdf reports a run, and notes where the next begins, at a change of coordinates. These change nothing."""
+    for operation in operations:
+        yield operation
+        if operation[1] in (b"Td", b"TD", b"Tm"):
+            yield [1, 0, 0, 1, 0, 0], b"cm"
+
+
+def _between(before: _Run, run: _Run) -> str:
+    if before.text[-1].isspace() or not re.match(r"[-+−]?\d|[-+−]$", run.text):
+        return ""
+    follows_digit, rise = before.text[-1].isdigit(), run.y - before.y
+    if abs(rise) > max(before.size, run.size) or run.x < before.x:
+        return " " * follows_digit
+    if run.size < _SMALLER * before.size:
+        return "^" if rise >= 0 else "_" * follows_digit
+    return " " * (follows_digit and before.size < _SMALLER * run.size)
 
 
 def _annotations(page: PageObject) -> list[str]:

@@ -23,6 +23,7 @@ _NOTES = {
     rb"<w:numPr>": "Numbered lists are counted from 1 here, and headings have no automatic number. Word may differ.",
     rb"<m:oMath[ >]": "Equations were not read.",
     rb"<c:chart ": "Charts were not read.",
+    rb'w:ascii="Symbol"': "Some text is in the Symbol font, where letters stand for other signs, as m does for µ.",
     rb"<w:vanish/>": "Text that Word hides was read like any other.",
     rb"<w:altChunk ": "Content that is embedded from another file was not read.",
 }
