@@ -194,9 +194,9 @@ class ToolStep:
         try:
             ref = tool_results.keep(turn, sent, max_age_s=None if lasts else tool.max_age_s, partial=partial)
         except Problem as problem:
-            if problem.code != "not_text":
+            if problem.status not in (413, 422):
                 raise
-            return "The tool ran, but its result is not text, so it cannot be shown."
+            return f"The tool ran, but its result is not text that can be shown. {problem.cause}"
         self._stored[name] = ref
         return tool_results.shown_of(turn, ref, self._limit_tokens - _FRAME_TOKENS)
 

@@ -79,7 +79,7 @@ def test_several_files_with_any_names(clearhead, service):
     [
         (b"date,weight\n01/02/2026,70\n03/02/2026,71\n", "--date-order", "dmy", "2026-02-03"),
         (b"date;weight\n2026-01-01;1,250\n2026-01-02;2,125\n", "--decimal", ",", "comma was read as the decimal mark"),
-        ("date,weight\n2026-01-01,70\n2026-01-02,71\n".encode("utf-16"), "--encoding", "utf-16", "71"),
+        ("date,weight\n2026-01-01,70\n2026-01-02,71\n".encode("utf-16-le"), "--encoding", "utf-16-le", "71"),
     ],
 )
 def test_an_unclear_file_is_refused_until_an_option_settles_it(clearhead, service, content, option, value, shown):

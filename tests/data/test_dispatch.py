@@ -14,6 +14,7 @@ from shared.data.readers.dispatch import read, read_again
 from shared.types.problem import Problem
 from shared.types.reading import ReadOptions
 from tests.data.files import docx, paragraph, parquet, pdf, printed, rewritten, xlsx, zipped
+from tests.scripts import calling, in_order
 from tests.service import ok
 
 CSV = "name,dose\nMüller,2.5\nNoël €,5.5\n"
@@ -162,8 +163,7 @@ def test_a_binary_file_is_kept_as_it_came_and_shown_as_its_text(service):
 
 def test_the_model_reads_a_binary_file_as_its_text(service):
     service.put("a", docx(paragraph("Some words. " * 3000) + paragraph("Locker Q-5512")), GENERIC)
-    calls = iter([calling("read", data="a", find="Locker")])
-    service.model.reply = lambda request: next(calls, "Noted.")
+    service.model.reply = in_order(calling(("read", {"data": "a", "find": "Locker"})), "Noted.")
     service.turn("Hello")
     assert "Locker Q-5512" in service.model.calls[-1]["messages"][-1]["content"]
 
