@@ -116,6 +116,7 @@ def test_what_was_once_stored_is_never_refused(monkeypatch):
     numbers = b"[1,2,3,4,5]"
     assert refusal(numbers).code == "too_much_data"
     assert read_again(numbers, GENERIC, "t", ReadOptions()).parsed.tables[0].rows == 5
+    assert read_again(CSV.encode(), GENERIC, "t.json", ReadOptions()).read_as == "delimited"
     for content, media_type, name in [
         (b"<a>broken", "text/xml", "t"),
         (RAGGED, GENERIC, "t.csv"),

@@ -75,7 +75,7 @@ def _read_decoded(content: bytes, media_type: str, name: str, options: ReadOptio
     text, encoding = decode(content, options.encoding)
     if not options.encoding:
         check_is_text(text)
-    reading = _read_text(text, media_type, name, options, limited=True)._replace(encoding=encoding)
+    reading = _read_text(text, media_type, name, options, is_new=True)._replace(encoding=encoding)
     if encoding == "cp1252" and not options.encoding:
         reading.parsed.notes.append(_AS_CP1252)
     return reading
@@ -83,23 +83,24 @@ def _read_decoded(content: bytes, media_type: str, name: str, options: ReadOptio
 
 def read_again(content: bytes, media_type: str, name: str, options: ReadOptions) -> Reading:
     """For data that was accepted once, perhaps under other rules. Text is never refused, and no limit applies."""
-    if reading := _if_binary(content, name, options.model_copy(update={"encoding": options.encoding or "utf-8"})):
-        return reading
+    with suppress(Problem):
+        if reading := _if_binary(content, name, options):
+            return reading
     text, encoding = decode(content, options.encoding)
     try:
-        return _read_text(text, media_type, name, options, limited=False)._replace(encoding=encoding)
+        return _read_text(text, media_type, name, options, is_new=False)._replace(encoding=encoding)
     except Problem as problem:
         return Reading("text", _noting(read_prose(text, options), f"It was read as text. {problem.cause}"), encoding)
 
 
 def _if_binary(content: bytes, name: str, options: ReadOptions) -> Reading | None:
-    """Text in a stated encoding may only open as such a file does, as when a tool prints one."""
+    """What is said to be UTF-8, and is, may only open as such a file does, as when a tool prints one."""
     try:
         kind = binary_kind(content)
         return _read_binary(kind, content, name, options) if kind else None
     except Problem:
         with suppress(Problem):
-            if options.encoding and decode(content, options.encoding):
+            if options.encoding == "utf-8" and decode(content, options.encoding):
                 return None
         raise
 
@@ -122,9 +123,9 @@ def _read_binary(kind: Binary, content: bytes, name: str, options: ReadOptions) 
     return Reading("text", read_pdf(content), None, kind)
 
 
-def _read_text(text: str, media_type: str, name: str, options: ReadOptions, *, limited: bool) -> Reading:
+def _read_text(text: str, media_type: str, name: str, options: ReadOptions, *, is_new: bool) -> Reading:
     def read_as(form: _Format) -> Reading:
-        if limited:
+        if is_new:
             check_text(text, form)
         if form == "JSON":
             return Reading(*read_json(unfenced(text), name, options))
@@ -138,7 +139,8 @@ def _read_text(text: str, media_type: str, name: str, options: ReadOptions, *, l
 
     subtype = media_type.partition(";")[0].strip().lower()
     is_plain = subtype == "text/plain"
-    declared, named = _ending(subtype, _MEDIA_TYPES), _ending(name.lower(), _EXTENSIONS)
+    # Stored data was read with no regard to its name, and must keep the tables that were found in it.
+    declared, named = _ending(subtype, _MEDIA_TYPES), _ending(name.lower(), _EXTENSIONS) if is_new else None
     if subtype.endswith("ms-excel") and _PAGE.match(text):  # Many an "Excel export" is a web page.
         declared = "HTML"
     if form := declared or (None if is_plain else named):
@@ -153,7 +155,7 @@ def _read_text(text: str, media_type: str, name: str, options: ReadOptions, *, l
             # A log or a note may also open with a bracket.
             if named or form == "CSV" or _JSON_START.match(text) or text.startswith("<?xml"):
                 note = f"This looks like {form}, but was read as text, so it has no table to query. {problem.cause}"
-    if limited:
+    if is_new:
         check_text(text, "text")
     if log := read_log(text, name, options):
         return Reading("log", log)
