@@ -12,7 +12,7 @@ from shared.types.problem import Problem
 MAX_UNPACKED_BYTES = MAX_BODY_BYTES
 MAX_CELLS = 8_000_000
 MAX_LINES = 2_000_000
-MAX_NESTED_VALUES = 6_000_000
+MAX_NESTED_VALUES = 5_000_000
 """Of JSON and nested Parquet, whose values are each a Python object for a time."""
 MAX_TAGS = 2_000_000
 MAX_WORD_TAGS = 500_000
