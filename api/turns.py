@@ -5,10 +5,9 @@ import re
 import time
 
 import azure.durable_functions as df
-import azure.functions as func
 
 from api.call import Call
-from api.routing import Reply, route
+from api.routing import Reply, Response, route
 from shared.sessions.claims import begin_turn
 from shared.sessions.document import Attempt
 from shared.sessions.outcome import no_attempt, outcome
@@ -93,15 +92,15 @@ def get_attempt(call: Call) -> Reply:
 @route(blueprint, "POST", "/sessions/{id}/context", body=TurnRequest, reply=Context, action="read")
 def get_context(call: Call) -> Context:
     """Returns the prompt that a turn would send. Nothing is answered or committed."""
-    from shared.turns.unstored import preview
+    from shared.turns.preview import preview
 
     return preview(call.runtime, call.session, call.body(TurnRequest))
 
 
-def _deferred(call: Call, attempt_id: str) -> func.HttpResponse:
+def _deferred(call: Call, attempt_id: str) -> Response:
     # A route of our own. The engine's status URL would hand out the host's webhook key.
     location = f"{call.session_path}/attempts/{attempt_id}"
     body = json.dumps({"status": "running", "location": location})
-    return func.HttpResponse(
-        body, status_code=202, headers={"Location": location, "Retry-After": "1"}, mimetype="application/json"
+    return Response(
+        body, status_code=202, headers={"Location": location, "Retry-After": "1"}, media_type="application/json"
     )
