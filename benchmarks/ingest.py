@@ -85,7 +85,9 @@ def sheet(size, chance):
 
 def columns(size, chance):
     totals = np.random.default_rng(0).integers(99999, size=size) / 100
-    return files.parquet({"order": [f"W{n:07}" for n in range(size)], "total": totals, "tax": totals / 5})
+    return files.parquet(
+        {"order": [f"W{n:07}" for n in range(size)], "total": totals, "tax": totals / 5}, use_dictionary=False
+    )
 
 
 def document(size, chance):
