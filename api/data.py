@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from shared.data.database import Database
 
 blueprint = df.Blueprint()
+_READER_NOTES = 20
 
 
 class Reading(ReadOptions):
@@ -34,8 +35,11 @@ class Placing(Reading):
     profile: Name | None = Field(None, description="Becomes the session's profile.")
 
 
-class Choosing(Input):
+class About(Input):
     subject: Name | None = Field(None, description="The session's current subject, if left out.")
+
+
+class Choosing(About):
     version: int | None = Field(None, ge=1, description="The latest, if left out.")
 
 
@@ -66,8 +70,18 @@ def put_data(call: Call) -> StoredData:
     address, placing = call.session, call.parameters(Placing)
     document = call.runtime.ledger.find(address)
     snapshot = call.runtime.ledger.snapshot(document.head if document else None)
+    snapshot.check_subject(named=placing.subject is not None)
     named = call.runtime.profile(placing.profile or snapshot.profile)
     return _store(call, address, named, placing, placing.subject or snapshot.subject)
+
+
+@route(blueprint, "DELETE", "/sessions/{id}/data/{name}", parameters=About)
+def remove_data(call: Call) -> None:
+    """Removes every version of one item. What earlier turns showed of it stays in their records."""
+    from shared.turns.uploads import delete_data
+
+    ledger, subject = call.runtime.ledger, call.parameters(About).subject
+    delete_data(ledger, ledger.get(call.session), lambda held: _named(call, held.data_of(subject or held.subject)))
 
 
 @route(blueprint, "GET", "/sessions/{id}/data/{name}", reply=bytes, parameters=Choosing)
@@ -91,7 +105,9 @@ def query_data(call: Call) -> Page:
     from shared.data.query.run import run_query
 
     query = call.body(Query)
-    return run_query(open_dataset(call.runtime.ledger.vault, _own_data(call), call.runtime.embedder).tables, query)
+    dataset = open_dataset(call.runtime.ledger.vault, _own_data(call), call.runtime.embedder)
+    page = run_query(dataset.tables, query)
+    return page.model_copy(update={"notes": [*page.notes, *dataset.catalog.notes[:_READER_NOTES]]})
 
 
 @route(blueprint, "POST", "/sessions/{id}/query", body=SessionSql, reply=SqlResult, action="read")
@@ -105,7 +121,9 @@ def query_session(call: Call) -> SqlResult:
     if result.cut:
         cause = f"The result has more than {MAX_SQL_ROWS} rows."
         raise Problem(422, "result_too_large", cause, "Aggregate it, or page with ORDER BY, LIMIT and OFFSET.")
-    return SqlResult(columns=result.columns, rows=result.rows, notes=result.notes)
+    catalogs = (view.dataset.catalog for view in result.views)
+    read = dict.fromkeys(f"{one.name}: {note}" for one in catalogs for note in one.notes[:_READER_NOTES])
+    return SqlResult(columns=result.columns, rows=result.rows, notes=[*result.notes, *read])
 
 
 @route(blueprint, "PUT", "/profiles/{profile}/data/{name}", body=bytes, reply=StoredData, parameters=Reading)
