@@ -5,7 +5,7 @@
 DATA_FOLDER holds ragtruth/cases.json (`ask`, `source`, `answer` and the `unsupported` spans) and
 tau/airline_transcripts.json. RAGTruth's cases are split by a hash of the source, so that one half can be kept out of
 tuning: --show prints the flags of the other half only. `judge` asks the local model about the first sentences of every
-25th case. Intervals are Wilson's, at 95%.
+50th case. Intervals are Wilson's, at 95%.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from shared.settings import Settings
 from shared.types.evidence import Line
 from shared.types.grounding import Grounding
 
-JUDGED_EVERY, JUDGED_SENTENCES, JUDGE_TOKENS = 25, 3, 1000
+JUDGED_EVERY, JUDGED_SENTENCES, JUDGE_TOKENS = 50, 3, 1000
 
 
 def report(flags):

@@ -57,10 +57,13 @@ def check_answer(
     claims, written = case.answer.statements[:MAX_VALUES], Verbatim(lines)
     _date_lone_number(case)
 
+    def texts() -> Iterator[str]:
+        return (text for text, _ in chain(written, history or ()))
+
     # Numbers go first, since a date that came with its own value needs no other check.
     outcomes: dict[Statement, Held | str] = {}
     for claim in sorted(claims, key=lambda claim: claim.mention.kind != "number"):
-        if claim not in outcomes and not _is_name(claim, case):
+        if claim not in outcomes and not _is_name(claim, case, texts()):
             outcome = _trace(claim, case)
             if isinstance(outcome, str) or outcome.ref == MESSAGE:
                 # The same characters may be read as one kind of value here, and as none in a source.
@@ -76,8 +79,7 @@ def check_answer(
     ]
     verdicts += [*check_trends(case), *affirmed_falsehoods(case.answer, lines)]
     if names:
-        known = (text for text, _ in chain(written, history or ()))
-        unknown = unknown_names(case.answer, chain(known, _other_names(case, synonyms)))
+        unknown = unknown_names(case.answer, chain(texts(), _other_names(case, synonyms, texts())))
         verdicts += [(at, Untraced(value=name, reason="No source has this name.")) for at, name in unknown]
     if (over := case.answer.statements[MAX_VALUES:]) or len(answer) > MAX_CHARACTERS:
         at = over[0].mention.start if over else MAX_CHARACTERS
@@ -91,9 +93,10 @@ def _verdict(value: str, outcome: Held | str) -> Traced | Untraced:
     return Traced(value=value, ref=outcome.ref) if isinstance(outcome, Held) else Untraced(value=value, reason=outcome)
 
 
-def _other_names(case: Case, synonyms: Iterable[Sequence[str]]) -> Iterator[str]:
+def _other_names(case: Case, synonyms: Iterable[Sequence[str]], texts: Iterable[str]) -> Iterator[str]:
     """The synonyms of what the sources name, and the weekdays and months of their dates."""
-    yield from (" ".join(group) for group in synonyms if any(one.casefold() in case.sources.text for one in group))
+    text = "\n".join(texts).casefold()
+    yield from (" ".join(group) for group in synonyms if any(one.casefold() in text for one in group))
     yield " ".join({f"{held.mention.periods[0].first:%A %B}" for held in case.sources.by_kind["date"]})
 
 
@@ -171,7 +174,7 @@ def _dates_borne_out(claim: Statement, outcome: Held | str, case: Case) -> dict[
     return found
 
 
-def _is_name(claim: Statement, case: Case) -> bool:
+def _is_name(claim: Statement, case: Case, texts: Iterable[str]) -> bool:
     """A short word with a digit, such as B12, that the sources or the question use in a name."""
     mention = claim.mention
     if mention.kind != "identifier" or not re.fullmatch(r"(?=.{2,5}$)[A-Za-z]+\d\d?[A-Za-z]*", mention.text):
@@ -179,9 +182,10 @@ def _is_name(claim: Statement, case: Case) -> bool:
     if any(held.reading and held.mention.key == mention.key for held in case.sources.by_kind["identifier"]):
         return False
     spaced = re.sub(r"(\d+)", r"[ -]?\1", mention.key)
-    # The sources may hold only the end of the name (A1c), or spell it out.
-    is_written = re.search(rf"(?<![a-z0-9]){spaced}(?!\d)|\b[a-z]{{1,2}}{re.escape(mention.key)}\b", case.sources.text)
-    return is_written is not None or case.sources.vocabulary.expands(mention.key)
+    # The sources may hold only the end of the name, or more of it, or spell it out.
+    end = re.sub(r"^[A-Z][a-z]+(?=[A-Z])", "", mention.text)
+    written = re.compile(rf"(?<![a-z0-9])(?:{spaced}(?!\d)|[a-z]{{0,2}}{end}\b)", re.IGNORECASE)
+    return case.sources.vocabulary.expands(mention.key) or any(map(written.search, texts))
 
 
 def _is_tally(claim: Statement, case: Case) -> bool:

@@ -1,7 +1,7 @@
 """Has the router model judge the sentences that code could not check. A verdict counts only with a real quote."""
 
 from collections.abc import Iterable, Sequence
-from itertools import batched, islice
+from itertools import batched
 from typing import Literal
 
 from pydantic import ValidationError
@@ -15,7 +15,10 @@ from shared.types.chat import Call, Message, Prompt, ResponseSchema
 from shared.types.grounding import Grounding, Traced, Untraced
 from shared.types.problem import Problem
 
-_BATCH, _MAX_CALLS, _SOURCE_TOKENS, _QUOTE_TERMS = 8, 3, 4000, 2
+_BATCH = 8
+_MAX_SENTENCES = 24
+_SOURCE_TOKENS = 4000
+_QUOTE_TERMS = 2
 
 
 class _Verdict(Input):
@@ -34,7 +37,7 @@ def judge_sentences(
     """`sources` are texts with their references. If the router fails, the sentences stay unchecked."""
     texts = [(" ".join(text.split()), ref) for text, ref in sources]
     found, calls, state = dict[str, Traced | Untraced](), list[Call](), "ran"
-    for batch in islice(batched(grounding.unchecked, _BATCH, strict=False), _MAX_CALLS):
+    for batch in batched(grounding.unchecked[:_MAX_SENTENCES], _BATCH, strict=False):
         try:
             prompt = _prompt(batch, _nearest(batch, texts, router))
             calls.append(Call(purpose="judge", prompt=prompt, reply=router.complete(prompt)))

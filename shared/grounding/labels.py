@@ -29,7 +29,7 @@ def wrong_label(claim: Statement, held: Held, case: Case) -> str | None:
     for rival in _rivals(claim, held, named, case):
         if _prefers(levels, rival, held):
             return _belongs(held, rival)
-    if held.reading or _is_measure(held) or (held.in_cell and not _counts_the_same(claim, held)):
+    if held.reading or held.in_cell or _is_measure(held):
         for rival in _rivals(claim, held, case.asked_terms, case):
             says_which = named & (held.scope - rival.scope)
             if not says_which and _prefers([case.asked_terms], rival, held) and not case.gives(rival):
@@ -72,8 +72,8 @@ def _could_replace(claim: Statement, held: Held, rival: Held, terms: frozenset[s
         return bool(held.reading and rival.reading) and other.key != said.key and _shape(other.key) == _shape(said.key)
     if same_number(claim, rival) or not agree(said.unit, other.unit):
         return False
-    if _counts_the_same(claim, held) and other.noun != said.noun:
-        return False
+    if said.noun and said.noun == stored.noun != other.noun and said.end == said.start + len(said.text):
+        return False  # the word after it, which is no unit, follows it in the source too
     if rival.reading:
         if claim.dates and rival.periods and not falls_on(rival.periods, claim.dates):
             return False
@@ -87,12 +87,6 @@ def _could_replace(claim: Statement, held: Held, rival: Held, terms: frozenset[s
     # Without units there is little to show that two numbers in prose are of a kind.
     is_keyed = all(one.statement and _COPULA.search(one.statement.before[-40:]) for one in (held, rival))
     return is_keyed and not stored.unit and not other.unit and bool(held.terms) and rival.terms <= terms
-
-
-def _counts_the_same(claim: Statement, held: Held) -> bool:
-    """The word after the number, which is no unit, is the one that follows it in the source."""
-    said = claim.mention
-    return bool(said.noun) and said.noun == held.mention.noun and said.end == said.start + len(said.text)
 
 
 def _shape(identifier: str) -> str:

@@ -11,7 +11,7 @@ from shared.grounding.sources import Held
 from shared.grounding.statements import Statement
 from shared.text.mentions import Mention
 
-_TITLES = {"mean": "average", "sum": "total", "count": "count", "median": "median"}
+_TITLES = {"mean": "average", "sum": "total", "count": "count"}
 _OVER = re.compile(r"[>≥]|&gt;|\b(?:over|above|more|greater|higher|exceed\w*|least)\b", re.IGNORECASE)
 _UNDER = re.compile(r"[<≤]|&lt;|\b(?:under|below|less|lower|fewer|at most)\b", re.IGNORECASE)
 _BOUNDS = {">": _OVER, "≥": _OVER, "<": _UNDER, "≤": _UNDER}

@@ -73,9 +73,6 @@ class Sources:
                 self.series[held.mention.kind, held.reading.label].append(held)
         names = [held.name for held in self.held] + [naming_words(reading.label) for _, reading in self.trends]
         self.vocabulary = Vocabulary(names, synonyms)
-        self.text = "\n".join(
-            [*(line.plain for line in lines), *{reading.label for line in lines for reading in line.readings}]
-        ).casefold()
 
     @classmethod
     def unlabelled(cls, text: str) -> "Sources":

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field
-
 from shared.text.sentences import sentences
 from shared.types.base import Value
 from shared.types.chat import Message, Role
@@ -27,7 +25,7 @@ class Entry(Value):
     part: int = 0
     sources: tuple[str, ...] = ()
     """For an answer: the versions of data that it was drawn from."""
-    untraced: tuple[str, ...] = Field((), exclude_if=lambda untraced: not untraced)
+    untraced: tuple[str, ...] = ()
     """For an answer: what grounding flagged."""
     pinned: bool = False
     sent: str | None = None

@@ -37,6 +37,7 @@ _SCHEMA = pa.schema(
         ("sources", pa.list_(pa.string())),
         ("pinned", pa.bool_()),
         ("sent", pa.string()),
+        ("untraced", pa.list_(pa.string())),
     ]
 )
 
@@ -174,8 +175,8 @@ def truncate(vault: Vault, refs: Sequence[SegmentRef], count: int, key: str) -> 
 
 
 def _upgraded(table: pa.Table) -> pa.Table:
-    """Format 1 has neither pins nor agents' whole messages."""
-    for name, value in (("pinned", False), ("sent", None)):
+    """Format 1 has no pins, no flags and none of agents' whole messages."""
+    for name, value in (("pinned", False), ("sent", None), ("untraced", [])):
         if name not in table.column_names:
             column = pa.repeat(pa.scalar(value, _SCHEMA.field(name).type), len(table))
             table = table.add_column(_SCHEMA.get_field_index(name), name, column)

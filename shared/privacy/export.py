@@ -97,7 +97,7 @@ def _messages(transcript: Transcript) -> Iterator[str]:
             messages[-1]["text"] += entry.text
         else:
             sent = {"message": Message.model_validate_json(entry.sent).wire()} if entry.sent else {}
-            messages.append(entry.model_dump(mode="json", exclude={"part", "sources", "sent"}) | sent)
+            messages.append(entry.model_dump(mode="json", exclude={"part", "sources", "sent", "untraced"}) | sent)
     return (json.dumps(message, ensure_ascii=False) + "\n" for message in messages)
 
 

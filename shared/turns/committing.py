@@ -127,15 +127,16 @@ def _result(turn: Turn, compiled: Compiled, steps: list[Step], standing: Standin
         text = ""  # words beside a tool call, which were not checked or did not hold
     elif withheld:
         text = policy.withheld_answer
+    grounding = last.grounding.plus(
+        *(one for step in steps if step.then == "tools" for one in step.grounding.unverified)
+    )
     return TurnResult(
         turn=turn.attempt.turn,
         status=_status(turn, last, pending, standing, withheld=withheld),
         tool_calls=pending,
         findings=tuple(Finding(text=line.plain, source_ref=line.ref) for line in found),
         answer=text,
-        grounding=last.grounding.plus(
-            *(one for step in steps if step.then == "tools" for one in step.grounding.unverified)
-        ),
+        grounding=grounding.without_sentences if withheld else grounding,
         receipt=receipt(
             turn,
             compiled,

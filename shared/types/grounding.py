@@ -47,6 +47,11 @@ class Grounding(Value):
         """None for a reply with nothing to check. A well-copied argument is no right answer."""
         return self.holds if not self.holds or any(not one.argument for one in self.verified) else None
 
+    @property
+    def without_sentences(self) -> "Grounding":
+        """For an answer that is withheld, which they would give away."""
+        return self.model_copy(update={"unchecked": (), "verified": tuple(v for v in self.verified if not v.quote)})
+
     def plus(self, *verdicts: Traced | Untraced) -> "Grounding":
         unique = dict.fromkeys([*self.verified, *self.unverified, *verdicts])
         update = {

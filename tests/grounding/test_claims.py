@@ -59,6 +59,10 @@ def test_but_not_with_another_unit_sign_or_digit():
     assert flagged("50 mcg, 7.5, 120 and May 20.", history=Verbatim(HISTORY)) == ["50", "7.5", "120", "May 20"]
 
 
+def test_a_short_code_may_be_written_otherwise_in_a_history():
+    assert flagged("HbA1c, B12 and B6.", history=Verbatim(prose("Hemoglobin A1c; Vitamin B 12"))) == ["B6"]
+
+
 def test_what_is_folded_is_read_only_when_it_is_needed():
     assert flagged("3 bags.", history=Verbatim(HISTORY, pytest.fail)) == []
 

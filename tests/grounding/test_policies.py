@@ -35,6 +35,7 @@ def test_a_turn_retries_or_withholds_a_call(service):
     service.model.reply = in_order(INVENTED)
     turn = service.turn(ASK, "other")
     assert (turn["status"], turn["answer"], turn["tool_calls"]) == ("withheld", "No.", [])
+    assert "Stop" not in str(answered(service, "And?", "It is 731. Stop taking it.", "other")["grounding"])
 
 
 def test_the_gateway_streams_no_call_that_is_retried_or_withheld(service):
@@ -56,11 +57,11 @@ def test_the_gateway_streams_no_call_that_is_retried_or_withheld(service):
 def test_a_value_that_was_folded_is_not_flagged(service):
     filler = "Nothing of note. " * 400
     messages = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": None, **calling(("look", {}))}]
-    messages += [{"role": "tool", "tool_call_id": "c", "content": f"{filler * 2} It costs 731 dollars. {filler}"}]
+    messages += [{"role": "tool", "tool_call_id": "c", "content": f"{filler * 2} It costs 7.3 dollars. {filler}"}]
     messages += [{"role": "assistant", "content": "It is 999."}, {"role": "user", "content": "Sure?"}]
-    service.model.reply = lambda request: "It is $731, or 999."
+    service.model.reply = lambda request: "It is $7.30, or 999."
     reply = ok(service.http.post("/chat/completions", json={"model": "m", "messages": messages}))
-    assert "731" not in text_of(service.model.calls[-1])
+    assert "7.3" not in text_of(service.model.calls[-1])
     assert [one["value"] for one in reply["clearhead"]["grounding"]["unverified"]] == ["999"]
 
 
