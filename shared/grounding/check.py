@@ -44,8 +44,8 @@ def check_answer(
 ) -> Grounding:
     """`sources` are the lines that the prompt held. `synonyms` are groups of phrases that name the same thing.
 
-    A value that stands anywhere in `history` is traced to it. With `today`, a question about "yesterday" or "last month"
-    is held to that date.
+    A value that stands anywhere in `history` is traced to it. With `today`, a question about "yesterday" or
+    "last month" is held to that date.
     """
     question, generic = question[-MAX_CHARACTERS:], tuple(terms(" ".join(generic_words)))
     lines = [*(line for line in sources if line.ref != MESSAGE), Line(text=question, ref=MESSAGE)]
