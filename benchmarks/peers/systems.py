@@ -1,7 +1,6 @@
 """The three systems, each installed in a temporary environment and run in a process of its own."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.peers.dialects import DeepAgents, Harness
+from benchmarks.peers.environments import installed, quiet_environment
 from benchmarks.rig import serving
 from tests.model_server import ModelServer
 
@@ -26,8 +26,6 @@ _PEERS = {
         ["deepagents==0.7.32", "langchain-openai==1.8.11", "langchain-quickjs==0.3.10", "langgraph==1.3.6"],
     ),
 }
-_AMBIENT = ("OPENAI_", "ANTHROPIC_", "LANGCHAIN_", "LANGSMITH_", "LOGFIRE_", "OTEL_", "PYTHONPATH")
-_NO_TELEMETRY = {"LANGSMITH_TRACING": "false", "OTEL_SDK_DISABLED": "true", "PYDANTIC_AI_NO_BANNER": "1"}
 
 
 class Clearhead:
@@ -35,7 +33,7 @@ class Clearhead:
 
     def __init__(self, stack: ExitStack, model: ModelServer, *, install: bool) -> None:
         checkout = _HERE.parents[1].resolve().as_uri()
-        python = _install(stack, [f"clearhead[local] @ {checkout}"]) if install else sys.executable
+        python = installed(stack, [f"clearhead[local] @ {checkout}"]) if install else sys.executable
         self._http, _ = stack.enter_context(serving(python, model))
 
     def load(self, session: str, case: dict, content: bytes, style: str) -> float:
@@ -57,11 +55,10 @@ class Peer:
         script, self.dialect, requirements = _PEERS[name]
         self.name, self._url = name, model.url
         self._folder = Path(stack.enter_context(TemporaryDirectory()))
-        environment = {key: value for key, value in os.environ.items() if not key.startswith(_AMBIENT)}
         self._process = stack.enter_context(
             subprocess.Popen(
-                [_install(stack, requirements), _HERE / "agents" / script],
-                env=environment | _NO_TELEMETRY | {"no_proxy": "127.0.0.1"},
+                [installed(stack, requirements), _HERE / "agents" / script],
+                env=quiet_environment(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
@@ -85,12 +82,3 @@ class Peer:
 
 def start_peers(stack: ExitStack, model: ModelServer) -> list[Peer]:
     return [Peer(stack, model, name) for name in _PEERS]
-
-
-def _install(stack, requirements):
-    folder = stack.enter_context(TemporaryDirectory())
-    python = str(Path(folder, "bin", "python"))
-    subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, folder], check=True)
-    subprocess.run(["uv", "pip", "install", "--quiet", "--python", python, *requirements], check=True)
-    print("Installed", ", ".join(requirements), file=sys.stderr)
-    return python

@@ -1,0 +1,118 @@
+"""The ways to fit a conversation that benchmarks.window compares. Each gives the prompt before every call of a run."""
+
+import hashlib
+import json
+import lzma
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.peers.environments import installed, quiet_environment
+from shared.models.tokenizers import O200K_FILE, minified, o200k
+from shared.types.chat import Message
+from shared.types.completions import SentMessage
+from shared.window.fold import fold
+from shared.window.items import Item
+from shared.window.reading import READ
+
+READER = Message(role="system", content=minified([READ.wire()]))
+"""Tools come first in a prompt, so the cache is lost when this one is first offered."""
+_O200K_URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
+
+type Prompts = Iterator[Sequence[Message]]
+
+
+class Run:
+    def __init__(self, sent: list[dict]) -> None:
+        self.sent, self.messages = sent, _parsed(sent)
+        self.calls = [at for at, message in enumerate(self.messages) if message.role == "assistant"]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [Item(message, ref) for ref, message in enumerate(self.messages, 1)]
+
+
+def size(messages: Sequence[Message]) -> int:
+    return sum(map(o200k().count_message, messages))
+
+
+def appending(run: Run, ceiling: int) -> Prompts:
+    return (run.messages[:end] for end in run.calls)
+
+
+def folding(run: Run, ceiling: int) -> Prompts:
+    for end in run.calls:
+        window = fold(run.items[:end], ceiling, o200k(), reader_tokens=size([READER]))
+        yield [READER] * window.has_stub + [item.message for item in window.items]
+
+
+def newest(prompts: Prompts, ceiling: int, depth: float) -> Prompts:
+    """At the ceiling, drops the oldest exchanges until `depth` of the free room is in use.
+
+    The instructions, the first message and the newest exchange always stay whole, even if that passes the ceiling.
+    """
+    start = 0
+    for prompt in prompts:
+        head = next(at for at, message in enumerate(prompt) if message.role == "user") + 1
+        start, fixed = head if depth == 1 else max(start, head), size(prompt[:head])
+        if fixed + (tokens := size(prompt[start:])) > ceiling:
+            for at in range(start + 1, len(prompt)):
+                if prompt[at].role != "tool" and tokens > depth * (ceiling - fixed):
+                    tokens, start = tokens - size(prompt[start:at]), at
+        yield [*prompt[:head], *prompt[start:]]
+
+
+def clearing(run: Run, ceiling: int, depth: float) -> Prompts:
+    """At the ceiling, clears the oldest results until `depth` of the free room is in use. They stay cleared.
+
+    Once none is left but the newest, the oldest exchanges go.
+    """
+    head = next(at for at, message in enumerate(run.messages) if message.role == "user") + 1
+    fixed, held, seen = size(run.messages[:head]), [], head
+    for end in run.calls:
+        held, seen = [*held, *run.messages[seen:end]], end
+        if (tokens := size(held)) > ceiling - fixed:
+            for at in range(_last_exchange(held)):
+                if held[at].role == "tool" and tokens > depth * (ceiling - fixed):
+                    cleared = min(held[at], held[at].saying("[cleared]"), key=o200k().count_message)
+                    tokens, held[at] = tokens - size([held[at]]) + size([cleared]), cleared
+            held = next(newest(iter([[*run.messages[:head], *held]]), fixed + int(depth * (ceiling - fixed)), 1))[head:]
+        yield [*run.messages[:head], *held]
+
+
+class Library:
+    def __init__(self, stack: ExitStack, *requirements: str) -> None:
+        # Both count with tiktoken, which would download the vocabulary that this repository holds.
+        folder = stack.enter_context(TemporaryDirectory())
+        Path(folder, hashlib.sha1(_O200K_URL.encode()).hexdigest()).write_bytes(
+            lzma.decompress(O200K_FILE.read_bytes())
+        )
+        self._process = stack.enter_context(
+            subprocess.Popen(
+                [installed(stack, list(requirements)), Path(__file__).parent / "peers" / "agents" / "editors.py"],
+                env=quiet_environment() | {"TIKTOKEN_CACHE_DIR": folder, "HOME": folder},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+        )
+
+    def prompts(self, editor: str, run: Run, ceiling: int) -> Prompts:
+        request = {"editor": editor, "run": run.sent, "calls": run.calls, "ceiling": ceiling}
+        print(json.dumps(request), file=self._process.stdin, flush=True)
+        if not (line := self._process.stdout.readline()):
+            raise RuntimeError(f"{editor} stopped. Its own message is above.")
+        reply = json.loads(line)
+        messages = _parsed(reply["messages"])
+        return ([messages[at] for at in prompt] for prompt in reply["prompts"])
+
+
+def _last_exchange(messages: Sequence[Message]) -> int:
+    return max((at for at, message in enumerate(messages) if message.role != "tool"), default=0)
+
+
+def _parsed(sent: list[dict]) -> list[Message]:
+    return [SentMessage.model_validate(one).plain() for one in sent]
