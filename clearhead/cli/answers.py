@@ -31,16 +31,17 @@ def show_receipt(receipt: Receipt) -> None:
         say(f"Loaded: {piece.ref} ({piece.tokens:,} tokens)")
     for item in receipt.left_out:
         say(f"Left out: {item.count:,} of {item.what} ({item.reason.replace('_', ' ')})")
-    if receipt.repeated_tokens:
-        say(
-            f"With caching: costs as {receipt.cost_tokens:,} tokens. "
-            f"Appending everything: {receipt.append_everything_cost_tokens:,}."
-        )
+    for fold in receipt.folds:
+        removed, shortened = (sum(last - first + 1 for first, last in own) for own in (fold.removed, fold.shortened))
+        why = fold.reason.replace("_", " ")
+        say(f"Folded after message {fold.after} ({why}): {removed:,} removed, {shortened:,} shortened")
     say(f"Model: {receipt.model}. Profile: {receipt.profile}. Router: {receipt.router.replace('_', ' ')}.")
 
 
 def _size(receipt: Receipt) -> str:
-    return (
-        f"Prompt: {receipt.prompt_tokens:,} tokens, {receipt.fill:.1%} of the window. "
-        f"Appending everything: {receipt.append_everything_tokens:,}."
+    ours, theirs = receipt.cost_tokens, receipt.append_everything_cost_tokens
+    sizes = (receipt.prompt_tokens, receipt.append_everything_tokens)
+    cached = (
+        f" With caching, they cost as {ours:,} and {theirs:,}." if ours and theirs and (ours, theirs) != sizes else ""
     )
+    return f"Prompt: {sizes[0]:,} tokens, {receipt.fill:.1%} of the window. Appending everything: {sizes[1]:,}.{cached}"

@@ -21,8 +21,9 @@ def comparison_table(comparison: Comparison) -> Group:
         table.add_row(asked, *(_answer(side.answers[at]) for side in sides))
     table.add_row("Total", *map(_total, sides), style="bold")
     heading = f"{comparison.model}, a window of {comparison.window_tokens:,} tokens, seed {comparison.seed}"
+    cached = "With caching: what they would cost in uncached tokens, where a provider caches a prompt's start."
     caveat = "Eight questions are an illustration, not a benchmark. Try another --seed."
-    return Group(plain(heading, "bold"), table, plain(caveat, "dim"))
+    return Group(plain(heading, "bold"), table, plain(cached, "dim"), plain(caveat, "dim"))
 
 
 def _answer(answer: Answer) -> Text:
@@ -35,5 +36,6 @@ def _answer(answer: Answer) -> Text:
 def _total(side: Side) -> Text:
     return plain(
         f"{side.right} of {len(side.answers)} right\n{side.input_tokens:,} tokens sent\n"
+        f"{side.cost_tokens:,} with caching\n"
         f"{side.peak_fill:.0%} fill at most\n{side.elapsed_s:.0f} s"
     )

@@ -82,7 +82,7 @@ class RunClient:
 
 
 def describe_estimate(estimate: Estimate) -> str:
-    cost = "" if estimate.cost is None else f", costing {estimate.cost:.4g}"
+    cost = "" if estimate.cost is None else f", costing {estimate.cost:.4g} before caching"
     tokens = estimate.input_tokens + estimate.output_tokens
     return f"{estimate.cells:,} cells, {estimate.model_calls:,} model calls and about {tokens:,} tokens{cost}."
 
@@ -98,7 +98,8 @@ def show_run(run: Run) -> None:
             say(f"  By turn: {' '.join(f'{one.score.right}/{one.score.total}' for one in side.by_turn)}")
             say(f"  First turn under 70%: {side.cliff_turn or 'none'}.{retention}")
             say(f"  Peak fill {side.peak_fill:.0%}, and {side.tokens_per_session:,.0f} tokens a session.")
-        say(f"Saved: {both.context_saved:.0%} of each prompt, and {both.tokens_saved:.0%} of a session's tokens.")
+        cost = "" if both.cost_saved is None else f", and cost {1 - both.cost_saved:.2f} times as much with caching"
+        say(f"Clearhead's prompts are {1 - both.context_saved:.2f} times the size{cost}.")
     for curve, unit in ((found.by_tokens, "tokens"), (found.by_turns, "turns")):
         if curve:
             doubt = "clear" if curve.clear else "not clear"

@@ -10,7 +10,7 @@ from pydantic import Field
 from clearhead.client import SessionClient
 from shared.budget.metered import MeteredModel
 from shared.profiles.schema import Profile
-from shared.suites.appending import Appending, said
+from shared.suites.appending import Appending, discount_of, said
 from shared.suites.cases import CaseTurn
 from shared.suites.scorers import is_right
 from shared.types.base import Value
@@ -25,6 +25,7 @@ class Answer(Value):
     text: str
     right: bool
     input_tokens: int = Field(description="Over all of the turn's model calls.")
+    cost_tokens: int = Field(description="Their price in uncached tokens, with caching counted.")
     fill: float = Field(description="The answering prompt's share of the window.")
     flagged: tuple[str, ...] = Field((), description="Values that Clearhead could not trace.")
 
@@ -32,6 +33,7 @@ class Answer(Value):
 class Side(Value):
     right: int
     input_tokens: int
+    cost_tokens: int
     peak_fill: float
     elapsed_s: float
     answers: list[Answer]
@@ -74,6 +76,7 @@ def _play(name: str, ask: Callable[[CaseTurn], Answer], questions: Sequence[Case
     return Side(
         right=sum(answer.right for answer in answers),
         input_tokens=sum(answer.input_tokens for answer in answers),
+        cost_tokens=sum(answer.cost_tokens for answer in answers),
         peak_fill=max(answer.fill for answer in answers),
         elapsed_s=round(time.monotonic() - started, 1),
         answers=answers,
@@ -85,8 +88,16 @@ def _by_appending(baseline: Appending, history: list[Message], question: CaseTur
     answered = baseline.ask(history, question)
     text, fill = answered.text, baseline.model.budget.fill(answered.prompt_tokens)
     if text is None:
-        return Answer(text="(The prompt no longer fits the window.)", right=False, input_tokens=0, fill=fill)
-    return Answer(text=text, right=_is_right(text, question), input_tokens=answered.usage.prompt_tokens, fill=fill)
+        return Answer(
+            text="(The prompt no longer fits the window.)", right=False, input_tokens=0, cost_tokens=0, fill=fill
+        )
+    return Answer(
+        text=text,
+        right=_is_right(text, question),
+        input_tokens=answered.usage.prompt_tokens,
+        cost_tokens=answered.cost_tokens,
+        fill=fill,
+    )
 
 
 def _is_right(answer: str, question: CaseTurn) -> bool:
@@ -95,10 +106,12 @@ def _is_right(answer: str, question: CaseTurn) -> bool:
 
 def _through_clearhead(session: SessionClient, question: CaseTurn) -> Answer:
     result = session.turn(question.message, data=question.data)
+    input_tokens = result.receipt.usage.prompt_tokens or result.receipt.prompt_tokens
     return Answer(
         text=result.answer,
         right=_is_right(result.answer, question),
-        input_tokens=result.receipt.usage.prompt_tokens or result.receipt.prompt_tokens,
+        input_tokens=input_tokens,
+        cost_tokens=max(input_tokens - discount_of(result.receipt), 0),
         fill=result.receipt.fill,
         flagged=tuple(untraced.value for untraced in result.grounding.unverified),
     )

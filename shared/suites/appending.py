@@ -12,6 +12,7 @@ from shared.suites.cases import CaseTurn
 from shared.templates import render
 from shared.turns.turn import MAX_STEPS
 from shared.types.chat import Message, Prompt, Tool, ToolCall, Usage
+from shared.types.turn import Receipt
 
 
 @dataclass
@@ -23,6 +24,13 @@ class Answered:
     text: str | None = None
     calls: list[ToolCall] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    discount_tokens: int = 0
+    """What a prompt cache would take off the price of the turn's calls."""
+
+    @property
+    def cost_tokens(self) -> int:
+        """Where the provider reported nothing, or the prompt was too long to send, our own count stands in."""
+        return max(max(self.usage.prompt_tokens, self.prompt_tokens) - self.discount_tokens, 0)
 
 
 class Appending:
@@ -31,6 +39,7 @@ class Appending:
     def __init__(self, model: MeteredModel, profile: Profile, tools: Sequence[Tool] = ()) -> None:
         window_tokens = model.budget.window_tokens
         self.model = replace(model, budget=Budget(window_tokens, ceiling_tokens=window_tokens - 1))
+        self._prices = profile.models.prices
         self._tools = tuple(tools) if model.model.calls_tools else ()
         instructions = render("system", instructions=profile.instructions, quote_first=profile.evidence.quote_first)
         rules = sections.rules([rule.text for rule in profile.rules])
@@ -41,11 +50,13 @@ class Appending:
 
     def ask(self, messages: list[Message], turn: CaseTurn) -> Answered:
         """`messages` end in the turn's own, and gain all that follows it. Tools give their recorded results."""
-        calls, usage = list[ToolCall](), Usage()
+        calls, usage, discount = list[ToolCall](), Usage(), 0
         for _ in range(MAX_STEPS):
             prompt = self.prompt(messages)
             if (tokens := self.model.count_prompt(prompt)) > self.model.budget.room_tokens:
-                return Answered(prompt, tokens, None, calls, usage)
+                return Answered(prompt, tokens, None, calls, usage, self._discount(messages[:-1]))
+            answered = (at for at, message in enumerate(messages) if message.role == "assistant")
+            discount += self._discount(messages[: max(answered, default=0)])
             reply = self.model.complete(prompt)
             usage += reply.usage if reply.usage.prompt_tokens else Usage(prompt_tokens=tokens)
             calls += reply.tool_calls
@@ -56,7 +67,16 @@ class Appending:
             ]
             if not reply.tool_calls:
                 break
-        return Answered(prompt, tokens, reply.text, calls, usage)
+        return Answered(prompt, tokens, reply.text, calls, usage, discount)
+
+    def _discount(self, sent_before: Sequence[Message]) -> int:
+        repeated = self.model.count_prompt(self.prompt(sent_before)) if sent_before else 0
+        return repeated - self._prices.input_tokens(repeated, repeated)
+
+
+def discount_of(receipt: Receipt) -> int:
+    """Clearhead's side. A receipt prices its last prompt only, so the calls before that count in full."""
+    return 0 if receipt.cost_tokens is None else receipt.prompt_tokens - receipt.cost_tokens
 
 
 def said(turn: CaseTurn) -> Message:

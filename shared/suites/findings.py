@@ -33,6 +33,9 @@ class Side(Value):
     peak_fill: float
     prompt_tokens_per_turn: float
     tokens_per_session: float
+    cost_tokens_per_session: float | None = Field(
+        None, description="The input's price in uncached tokens, with caching counted. Null in an older run."
+    )
     cliff_turn: int | None = Field(description="The first turn whose accuracy is under 0.7.")
     retention: float | None = Field(description="Accuracy at turn 8 over accuracy at turn 1.")
     overflowed: int = Field(description="Turns that no longer fitted the window. They are not scored.")
@@ -43,7 +46,8 @@ class Sessions(Value):
     appending: Side
     clearhead: Side
     context_saved: float
-    tokens_saved: float
+    tokens_saved: float = Field(description="Before caching, so it is no saving of money.")
+    cost_saved: float | None = Field(None, description="Of the input's price, with caching. It can be negative.")
 
 
 class Pairs(Value):
@@ -117,11 +121,13 @@ def _sessions(results: Sequence[CellResult], window_tokens: int) -> Sessions | N
     if not paired:
         return None
     before, after = _side(paired, "appending", window_tokens), _side(paired, "clearhead", window_tokens)
+    theirs, ours = before.cost_tokens_per_session, after.cost_tokens_per_session
     return Sessions(
         appending=before,
         clearhead=after,
         context_saved=round(1 - after.prompt_tokens_per_turn / before.prompt_tokens_per_turn, 4),
         tokens_saved=round(1 - after.tokens_per_session / before.tokens_per_session, 4),
+        cost_saved=round(1 - ours / theirs, 4) if theirs and ours is not None else None,
     )
 
 
@@ -136,12 +142,14 @@ def _side(results: Sequence[CellResult], arm: Arm, window_tokens: int) -> Side:
         fill = round(tokens / window_tokens, 4)
         turns.append(TurnFigures(turn=number, score=score, prompt_tokens=tokens, fill=fill, total_tokens=spent))
     shares = {one.turn: one.score.share for one in turns if one.score.total}
+    costs = [one.cost_tokens for one in every if one.cost_tokens is not None]
     return Side(
         by_turn=tuple(turns),
         score=Score.of(one.right for one in every),
         peak_fill=round(max(one.prompt_tokens for one in every) / window_tokens, 4),
         prompt_tokens_per_turn=_mean(one.prompt_tokens for one in every),
         tokens_per_session=_mean(sum(map(_spent, session)) for session in sessions),
+        cost_tokens_per_session=round(sum(costs) / len(sessions), 1) if len(costs) == len(every) else None,
         cliff_turn=next((turn for turn, share in shares.items() if share < CLIFF_ACCURACY), None),
         retention=round(shares[RETENTION_TURN] / shares[1], 4) if shares.get(1) and RETENTION_TURN in shares else None,
         overflowed=sum(one.answer is None for one in every),

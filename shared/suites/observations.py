@@ -18,6 +18,7 @@ class Observation(Value):
     flagged: bool = Field(False, description="Grounding objected to the answer.")
     prompt_tokens: int
     usage: Usage = Field(description="Of all the turn's calls, helpers included.")
+    cost_tokens: int | None = Field(None, description="In the session suite, those calls' input with caching counted.")
     prompt: str | None = Field(None, description="For a wrong answer, the name of its stored prompt.")
 
 

@@ -12,7 +12,7 @@ from shared.sessions.engine import Progress
 from shared.sessions.erasure import erase
 from shared.sessions.outcome import outcome
 from shared.sessions.subjects import subject_address
-from shared.suites.appending import Answered, said
+from shared.suites.appending import Answered, discount_of, said
 from shared.suites.cases import Case
 from shared.suites.observations import CellResult, Observation, SentPrompt
 from shared.suites.probes import probe
@@ -41,6 +41,7 @@ class Playing(Stored):
     attempt: Attempt | None = None
     """The turn that the orchestrator is to run before the next step."""
     calls: tuple[ToolCall, ...] = ()
+    discount_tokens: int = 0
     tries: int = 0
     pause_s: float = 0
 
@@ -134,12 +135,14 @@ class Player:
             raise Problem(500, "internal_error", "A turn outlived its orchestration.", "Please report it.")
         result = record.result
         made = (ToolCall(id=one.id, name=one.name, arguments=json.dumps(one.arguments)) for one in result.tool_calls)
-        calls = (*state.calls, *made)
+        calls, discount = (*state.calls, *made), state.discount_tokens + discount_of(result.receipt)
         if result.tool_calls:  # in a rehearsal, every tool waits for its result
             recorded = [ToolResult(id=one.id, content=turn.result_of(one.name)) for one in result.tool_calls]
-            return self._begin(Playing(result=state.result, calls=calls), TurnRequest(tool_results=recorded))
+            waiting = Playing(result=state.result, calls=calls, discount_tokens=discount)
+            return self._begin(waiting, TurnRequest(tool_results=recorded))
         prompt = Turn(self._runtime, attempt).load(f"prompt-{record.steps - 1}", Compiled).prompt
-        answered = Answered(prompt, result.receipt.prompt_tokens, result.answer, list(calls), result.receipt.usage)
+        receipt = result.receipt
+        answered = Answered(prompt, receipt.prompt_tokens, result.answer, list(calls), receipt.usage, discount)
         return Playing(result=self._scored(state.result, at, answered, flagged=not result.grounding.holds))
 
     def _begin(self, state: Playing, request: TurnRequest) -> Playing:
@@ -173,6 +176,7 @@ class Player:
             flagged=flagged,
             prompt_tokens=answered.prompt_tokens,
             usage=answered.usage,
+            cost_tokens=answered.cost_tokens if self._cell.turn is None else None,
             prompt=stored,
         )
         return result.model_copy(update={"observations": (*result.observations, seen), "judge_usage": judge_usage})

@@ -28,7 +28,8 @@ def baseline_of(runtime: Runtime, profile: str) -> Appending:
 
 
 def cost_of(usage: Usage, prices: Prices) -> float | None:
-    cost = (usage.prompt_tokens * prices.input + usage.completion_tokens * prices.output) / 1e6
+    input_tokens = usage.prompt_tokens - (1 - prices.cached_share) * min(usage.cached_tokens, usage.prompt_tokens)
+    cost = (input_tokens * prices.input + usage.completion_tokens * prices.output) / 1e6
     return round(cost, 6) if prices.input or prices.output else None
 
 

@@ -36,6 +36,7 @@ def test_the_baseline_is_fair_and_the_figures_are_those_of_the_calls(demo, servi
     for side, sent in (("appending", appending), ("clearhead", compiled)):
         assert [answer["right"] for answer in comparison[side]["answers"]] == [True] + [False] * 7
         assert (comparison[side]["right"], comparison[side]["input_tokens"]) == (1, sum(map(prompt_tokens, sent)))
+    assert comparison["appending"]["cost_tokens"] < comparison["appending"]["input_tokens"] / 2
 
 
 def test_clearhead_shows_the_model_each_expected_value(demo):
