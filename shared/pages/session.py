@@ -1,24 +1,42 @@
 """The session page."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from shared.pages import render_page
 from shared.pages.charts import fill_by_turn
+from shared.profiles.suites import CACHED_FROM_TOKENS
 from shared.prompt.material import Compiled
 from shared.runtime import Runtime
 from shared.sessions import turn_log
 from shared.sessions.document import SessionDocument
 from shared.sessions.turn_log import TurnRecord
 from shared.turns.turn import Turn
-from shared.types.turn import Fold, TurnResult
+from shared.types.turn import TurnResult
+from shared.window.fold import spans
 
 _READS_AT_ONCE = 16
 _LINES_A_SOURCE = 3
+
+Spans = tuple[tuple[int, int], ...]
+
+
+class Refs(NamedTuple):
+    total: int
+    spans: Spans
+
+
+class ShownFold(NamedTuple):
+    result: TurnResult
+    before: TurnResult | None
+    reason: str
+    removed: Refs
+    shortened: Refs
 
 
 class Piece(NamedTuple):
@@ -61,17 +79,28 @@ def session_page(runtime: Runtime, name: str, document: SessionDocument, until: 
         turns=turns,
         receipts=[one.receipt for one in results],
         folds=list(_first_seen(results)),
+        cached_from_tokens=CACHED_FROM_TOKENS,
         chart=fill_by_turn(results) if results else None,
     )
 
 
-def _first_seen(results: Sequence[TurnResult]) -> Iterator[tuple[int, Fold]]:
-    """A receipt lists every fold that its prompt has been through."""
-    before: set[tuple[object, ...]] = set()
-    for result in results:
+def _first_seen(results: Sequence[TurnResult]) -> Iterator[ShownFold]:
+    """A receipt lists every fold that its prompt has been through. Those that are new in one turn make one row."""
+    seen: set[tuple[object, ...]] = set()
+    for before, result in zip([None, *results], results, strict=False):
         folds = {(one.reason, one.removed, one.shortened): one for one in result.receipt.folds}
-        yield from ((result.turn, fold) for key, fold in folds.items() if key not in before)
-        before |= folds.keys()
+        new = (fold for key, fold in folds.items() if key not in seen)
+        for reason, own in ((reason, list(own)) for reason, own in groupby(new, key=lambda fold: fold.reason)):
+            removed = _refs(fold.removed for fold in own)
+            shortened = _refs(fold.shortened for fold in own) - removed
+            yield ShownFold(
+                result, before, reason, *(Refs(len(one), spans(sorted(one))) for one in (removed, shortened))
+            )
+        seen |= folds.keys()
+
+
+def _refs(groups: Iterable[Spans]) -> set[int]:
+    return {ref for group in groups for first, last in group for ref in range(first, last + 1)}
 
 
 def _shown(runtime: Runtime, document: SessionDocument, number: int) -> ShownTurn | None:

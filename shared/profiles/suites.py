@@ -9,7 +9,7 @@ from shared.types.base import Input
 Suite = Literal["session", "padding", "needle", "focused"]
 _Text = Annotated[str, Field(pattern=r"\S", max_length=4000)]
 
-_CACHED_FROM_TOKENS = 1024
+CACHED_FROM_TOKENS = 1024
 """OpenAI and Foundry cache no shorter start."""
 
 
@@ -23,7 +23,7 @@ class Prices(Input):
 
     def input_tokens(self, tokens: int, repeated: int) -> int:
         """What a prompt costs in uncached tokens, if its start repeats an earlier one's."""
-        return round(tokens - (1 - self.cached_share) * repeated * (repeated >= _CACHED_FROM_TOKENS))
+        return round(tokens - (1 - self.cached_share) * repeated * (repeated >= CACHED_FROM_TOKENS))
 
 
 class CalibrationPolicy(Input):

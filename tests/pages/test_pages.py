@@ -27,6 +27,17 @@ def test_a_session_of_200_turns(service, visit):
     assert "turns 1 to 150 of 200" in page.inner_text("body")
 
 
+def test_folds_and_a_restart(service, visit):
+    service.model.reply = lambda request: "Noted. " * 90
+    for number in range(1, 23):
+        service.turn(f"Remark {number}.")
+    page = visit("/sessions/s/report", width=420)
+    rows = [row.split("\t") for row in page.locator("h2:text('Folds') ~ table").first.locator("tr").all_inner_texts()]
+    whys = [(turn.strip(), why.strip()) for turn, why, *_ in rows[1:]]
+    assert len(set(whys)) == len(whys) and {why for _, why in whys} >= {"out of room", "restart"}
+    assert "the cost of appending everything" in page.inner_text(".figures")
+
+
 def test_a_session_with_no_turn(service, visit):
     service.put("note", "Hello", "text/plain")
     assert "No turn has been taken" in visit("/sessions/s/report").inner_text("body")
