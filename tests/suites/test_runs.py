@@ -71,7 +71,7 @@ def test_padding_finds_a_turn_cap_that_live_sessions_obey(service, suites):
     assert 0.9 * 8000 < max(map(prompt_tokens, service.model.calls)) < 8000
     for message in ("Apples first.", "Then boats.", "Then clouds.", "Then drums."):
         service.turn(message)
-    assert "Apples" not in service.shown("Go on with drums.")
+    assert [fold["reason"] for fold in service.turn("Go on with drums.")["receipt"]["folds"]] == ["restart"]
 
 
 def test_a_users_own_history_is_the_padding(service, suites):
