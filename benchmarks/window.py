@@ -1,6 +1,6 @@
 """Values kept and cost with caching, for several ways to fit recorded agent runs under a ceiling. No model is called.
 
-    python -m benchmarks.window RUNS.json [--ceilings 5000 8000] [--alone]
+    python -m benchmarks.window RUNS.json [--ceilings 5000 8000] [--libraries langchain]
 
 RUNS.json maps any names to lists of runs, each a list of messages in OpenAI's format that opens with its instructions.
 It needs uv, and installs LangChain and Headroom in temporary environments. docs/window.md has the method.
@@ -107,22 +107,30 @@ def time_folding(session: Run, ceilings: list[int]) -> None:
         print(f"  ceiling {ceiling:,}: a median of {statistics.median(taken_ms[1:]):.1f} ms of CPU time")
 
 
-def libraries(stack: ExitStack) -> dict:
-    langchain = partial(Library(stack, "langchain==1.7.1", "tiktoken==0.14.0").prompts, "langchain")
-    headroom = Library(stack, "headroom-ai[code]==0.42.0", "onnxruntime>=1.24").prompts
+def langchain(stack: ExitStack) -> dict:
+    edited = partial(Library(stack, "langchain==1.7.1", "tiktoken==0.14.0").prompts, "langchain")
     return {
-        "LangChain": langchain,
-        "LangChain, then the newest": lambda run, ceiling: newest(langchain(run, ceiling), ceiling, 1),
-        "Headroom": partial(headroom, "headroom"),
-        "Headroom, with a frozen prefix": partial(headroom, "headroom_frozen"),
+        "LangChain": edited,
+        "LangChain, then the newest": lambda run, ceiling: newest(edited(run, ceiling), ceiling, 1),
     }
+
+
+def headroom(stack: ExitStack) -> dict:
+    compressed = Library(stack, "headroom-ai[code]==0.42.0", "onnxruntime>=1.24").prompts
+    return {
+        "Headroom": partial(compressed, "headroom"),
+        "Headroom, with a frozen prefix": partial(compressed, "headroom_frozen"),
+    }
+
+
+LIBRARIES = {"langchain": langchain, "headroom": headroom}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("runs", type=Path)
     parser.add_argument("--ceilings", type=int, nargs="+", default=[5000, 8000, 16_000, 24_000, 48_000])
-    parser.add_argument("--alone", action="store_true", help="without the other libraries: installs nothing")
+    parser.add_argument("--libraries", nargs="*", choices=LIBRARIES, default=LIBRARIES, help="Headroom takes minutes")
     args = parser.parse_args()
     runs = [Run(sent) for group in json.loads(args.runs.read_bytes()).values() for sent in group]
     session = as_one_session(runs)
@@ -139,7 +147,8 @@ def main():
         "Clearhead": folding,
     }
     with ExitStack() as stack:
-        methods |= {} if args.alone else libraries(stack)
+        for name in args.libraries:
+            methods |= LIBRARIES[name](stack)
         for title, own in (("Single runs", runs), ("One session", [session])):
             for ceiling in args.ceilings:
                 compare(title, own, ceiling, methods)
