@@ -59,7 +59,7 @@ def test_the_example_case_is_valid():
 
 def test_the_examples_of_calls_run(service, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    [shell], [python] = blocks(API, "sh"), blocks(ROOT / "docs" / "proxy.md", "python")
+    [shell], [python] = blocks(API, "sh"), blocks(ROOT / "docs" / "gateway.md", "python")
     for program, text in (("sh", f"set -e\n{shell}"), (sys.executable, python)):
         script = text.replace("http://127.0.0.1:7071", service.origin)
         done = subprocess.run([program, "-c", script], cwd=tmp_path, capture_output=True, text=True)
