@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.peers.environments import installed, quiet_environment
+from shared.gateway.chat import read_message
 from shared.models.tokenizers import O200K_FILE, minified, o200k
 from shared.types.chat import Message
-from shared.types.completions import SentMessage
 from shared.window.fold import fold
 from shared.window.items import Item
 from shared.window.reading import READ
@@ -115,4 +115,4 @@ def _last_exchange(messages: Sequence[Message]) -> int:
 
 
 def _parsed(sent: list[dict]) -> list[Message]:
-    return [SentMessage.model_validate(one).plain() for one in sent]
+    return list(map(read_message, sent))
