@@ -1,4 +1,4 @@
-"""Ranks old messages against a question. docs/benchmarks.md says what each step is worth."""
+"""Ranks old messages against a question."""
 
 from collections import defaultdict
 
