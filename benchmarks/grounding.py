@@ -24,9 +24,17 @@ from shared.grounding.check import check_answer
 from shared.grounding.judge import judge_sentences
 from shared.grounding.verbatim import Verbatim
 from shared.models.local import local_model
+from shared.runtime import runtime
+from shared.sessions.document import Address
+from shared.sessions.ledger import blank_document
 from shared.settings import Settings
+from shared.turns.checking import Checks
+from shared.turns.preview import draft_turn, prepare
+from shared.turns.steps import compile_step
+from shared.types.chat import Reply
 from shared.types.evidence import Line
 from shared.types.grounding import Grounding
+from shared.types.turn import TurnRequest
 
 JUDGED_EVERY, JUDGED_SENTENCES, JUDGE_TOKENS = 50, 3, 1000
 
@@ -48,19 +56,24 @@ def runs(folder):
 
 
 def answers(folder, show):
-    flags = defaultdict(list)
-    with running(max_prompt_tokens=8000, embeddings="off") as service:
+    """Each answer is checked against the prompt that a turn compiles from its source."""
+    flags, checks = defaultdict(list), {}
+    with running(max_prompt_tokens=8000, embeddings="off"):
         for number, case in enumerate(cases(folder)):
-            service.model.reply = lambda request, case=case: case["answer"]
-            body = {"message": case["ask"], "data": {"source": case["source"]}}
-            found = service.http.post(f"/sessions/s{number}/turns", json=body).json()["grounding"]["unverified"]
+            if (key := json.dumps([case["ask"], case["source"]])) not in checks:
+                turn = draft_turn(runtime(), blank_document(Address("default", "s")))
+                prepare(turn, TurnRequest(message=case["ask"], data={"source": case["source"]}))
+                checks[key] = Checks(turn, compile_step(turn, 0))
+            found = checks[key].words(Reply(text=case["answer"], model="")).unverified
             half = "held out" if zlib.crc32(json.dumps(case["source"]).encode()) % 2 else "tuned on"
             for part in ("all", half):
                 label = "unfaithful" if case["unsupported"] else "faithful"
                 flags[f"{part}, {label}, flagged"].append(bool(found))
                 if case["unsupported"]:
-                    inside = any(one["value"] in span for one in found for span in case["unsupported"])
-                    flags[f"{part}, {label}, flagged inside a labelled span"].append(inside)
+                    inside = any(
+                        one.value in span or span in one.value for one in found for span in case["unsupported"]
+                    )
+                    flags[f"{part}, {label}, flagged at a labelled span"].append(inside)
             if show and found and half == "tuned on":
                 print(number, case["unsupported"], found)
     report(flags)
