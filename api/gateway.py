@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from api.call import Call
 from api.routing import Handler, Response, Stream, route
-from shared.gateway.errors import error_body
+from shared.gateway.errors import error_body, unsupported
 from shared.gateway.protocol import Dialect, Json
 from shared.gateway.requests import ChatRequest, ResponsesRequest
 from shared.gateway.stored import delete_response, load_response, new_id, save_response
@@ -27,7 +27,8 @@ _HEADERS = {
 
 def _openai_route(method: str, path: str, body: type[BaseModel] | None = None) -> Callable[[Handler], Handler]:
     """At Azure OpenAI's paths too, and with errors in OpenAI's shape."""
-    prefixes = ["/openai", "/openai/v1", *(["/openai/deployments/{deployment}"] if method == "POST" else [])]
+    prefixes = ["/openai", "/openai/v1"]
+    prefixes += [f"{prefix}/deployments/{{deployment}}" for prefix in prefixes if method == "POST"]
     also = tuple(prefix + path for prefix in prefixes)
     headers = _HEADERS if body else None
     return route(blueprint, method, path, also=also, body=body, reply=bytes, headers=headers, error_body=error_body)
@@ -38,7 +39,7 @@ def complete_chat(call: Call) -> Response | Stream:
     """OpenAI's chat completions, under the ceiling, with the grounding and the receipt in the field `clearhead`."""
     from shared.gateway.chat import Chat
 
-    named = _profile(call, call.body(ChatRequest).model)
+    named = _profile(call, _request(call, ChatRequest).model)
     return _serve(call, Chat(json.loads(call.content)), named, _session(call, None), lambda *_: None)
 
 
@@ -47,7 +48,7 @@ def create_response(call: Call) -> Response | Stream:
     """OpenAI's Responses, likewise. The response is stored here, unless it sets `store: false`."""
     from shared.gateway.responses import Responses
 
-    request, ledger, earlier, session = call.body(ResponsesRequest), call.runtime.ledger, [], _session(call, None)
+    request, ledger, earlier, session = _request(call, ResponsesRequest), call.runtime.ledger, [], _session(call, None)
     if request.previous_response_id:
         previous = load_response(ledger, call.tenant, request.previous_response_id, continued=True)
         earlier, session = [*previous.input, *previous.response["output"]], _session(call, previous.session)
@@ -64,6 +65,8 @@ def create_response(call: Call) -> Response | Stream:
 @_openai_route("GET", "/responses/{response}")
 def get_response(call: Call) -> Response:
     """A stored response."""
+    if call.query.get("stream") == "true":
+        raise unsupported("A stored response cannot be streamed again.", "Leave `stream` out.")
     return _json(load_response(call.runtime.ledger, call.tenant, call.name("response")).response)
 
 
@@ -103,6 +106,14 @@ def _serve(
     call.on_disconnect(transport.cancel)
     exchange = Exchange(runtime, call.engine, call.tenant, session, named, observes, dialect, transport, keep)
     return Stream(exchange.stream()) if dialect.body.get("stream") else _json(exchange.whole())
+
+
+def _request[T: BaseModel](call: Call, kind: type[T]) -> T:
+    """OpenAI refuses a bad field with a 400, and its clients raise another class for our 422."""
+    try:
+        return call.body(kind)
+    except Problem as problem:
+        raise Problem(400, problem.code, problem.cause, problem.remedy) from None
 
 
 def _profile(call: Call, model: str) -> NamedProfile:

@@ -11,6 +11,7 @@ from shared.gateway.history import Resent
 from shared.gateway.protocol import Dialect, Json, Relay, total
 from shared.gateway.provider import Provider
 from shared.gateway.transport import Transport, client_left
+from shared.models.unicode import well_formed_body
 from shared.profiles.loader import NamedProfile
 from shared.prompt.material import Compiled
 from shared.runtime import Runtime
@@ -128,6 +129,7 @@ class Exchange:
                 whole = yield from relay.step(provider.stream(dialect.path, body), _hidden(compiled))
             else:
                 whole = provider.whole(dialect.path, body)
+            whole = well_formed_body(whole)  # a reply that is cut off may end in half a character
             answered(dialect.reply(whole))
         return whole
 

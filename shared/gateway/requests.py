@@ -30,7 +30,7 @@ class ChatRequest(_Open):
 
 class ResponsesRequest(_Open):
     model: str = Field("", description=_MODEL)
-    input: str | list[dict[str, Any]] = Field([], max_length=2**26, examples=["Hello."])
+    input: str | list[dict[str, Any]] | None = Field([], max_length=2**26, examples=["Hello."])
     instructions: str | None = None
     tools: list[dict[str, Any]] | None = None
     store: bool | None = True

@@ -232,6 +232,8 @@ def test_models_are_the_profiles_and_the_names_that_pass_through(service, client
         ("/responses", {"input": [{"type": "item_reference", "id": "rs_1"}]}),
         ("/responses", {"input": "Hi", "background": True}),
         ("/responses", {}),
+        ("/responses", {"input": 7}),
+        ("/chat/completions", {"messages": []}),
     ],
 )
 def test_a_request_that_cannot_be_read_is_a_400_and_reaches_no_model(service, path, body):

@@ -182,3 +182,17 @@ def test_a_provider_with_only_chat_completions_is_translated(service, client, st
     assert (sent["max_tokens"], sent["response_format"]["json_schema"]["name"], "store" in sent) == (99, "bay", False)
     with pytest.raises(openai.BadRequestError, match="web_search"):
         answer(client, stream, input="Hi", tools=[{"type": "web_search"}])
+
+
+def test_a_response_is_continued_with_a_null_input_and_is_not_streamed_again(client):
+    first = client.responses.create(model="m", input="Hello.")
+    assert client.responses.create(model="m", input=None, previous_response_id=first.id).output_text == "Noted."
+    with pytest.raises(openai.BadRequestError, match="cannot be streamed"):
+        client.responses.retrieve(first.id, stream=True)
+
+
+@pytest.mark.parametrize("headers", [None, SESSION])
+def test_a_reply_that_ends_in_half_a_character_is_stored(service, client, headers):
+    service.model.reply = lambda request: "Cut \ud83d"
+    made = client.responses.create(model="m", input="Hello.", extra_headers=headers)
+    assert client.responses.retrieve(made.id).output_text == "Cut \ufffd"
