@@ -1,20 +1,62 @@
-import os
+"""The examples in examples/clients, with only the base URL changed.
+
+The frameworks that are not installed here run with `python -m tests.gateway.test_clients`, each in an environment of
+its own.
+"""
+
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
-from tests.model_server import text_of
-from tests.tools.shop import call, script
+import pytest
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "agents_sdk.py"
+from benchmarks.peers.environments import installed, quiet_environment
+from benchmarks.rig import serving
+from tests.model_server import ModelServer
+from tests.tools.shop import call
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "clients"
+ANSWER = "It weighs 72.7 kg."
+CHAT, RESPONSES = ["/v1/chat/completions"] * 2, ["/v1/responses"] * 2
+FRAMEWORKS = {
+    "langchain_agent": ["langchain", "langchain-openai"],
+    "pydantic_agent": ["pydantic-ai-slim[openai]"],
+    "microsoft_agent": ["agent-framework-core", "agent-framework-openai"],
+}
 
 
-def test_an_unmodified_agent_gets_the_one_row_that_it_needs(service):
-    service.model.reply = script(call("list_shipments"), "It weighs 72.7 kg.")
-    environment = os.environ | {"OPENAI_BASE_URL": f"{service.origin}/api/v1", "OPENAI_API_KEY": "unused"}
+def dispatch(request):
+    """Answers only if it is shown the one row that it needs, and not the whole table."""
+    items = request.get("messages") or request["input"]
+    if isinstance(items, str) or not any("tool_call_id" in item or "output" in item for item in items):
+        return call("list_shipments")
+    shown = str(items)
+    return ANSWER if "72.7" in shown and "SH-1500" not in shown else "I was shown the wrong rows."
 
-    done = subprocess.run([sys.executable, EXAMPLE], env=environment, capture_output=True, text=True)
 
-    assert done.stdout == "It weighs 72.7 kg.\n", done.stderr
-    shown = text_of(service.model.calls[-1])
-    assert "SH-1742" in shown and "72.7" in shown and "SH-1500" not in shown
+def run(python, example, url):
+    settings = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "unused", "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true"}
+    command = [python, EXAMPLES / f"{example}.py"]
+    done = subprocess.run(command, env=quiet_environment() | settings, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("example", "paths"),
+    [("openai_sdk", CHAT + RESPONSES), ("azure_openai", 3 * (CHAT + RESPONSES)), ("agents_sdk", RESPONSES)],
+)
+def test_an_unmodified_client_gets_the_one_row_that_it_needs(service, example, paths):
+    service.model.reply = dispatch
+    assert run(sys.executable, example, f"{service.origin}/api/v1") == [ANSWER] * (len(paths) // 2)
+    assert service.model.paths == paths
+
+
+if __name__ == "__main__":
+    with ModelServer(dispatch) as model, serving(sys.executable, model, max_prompt_tokens=2000) as (http, _):
+        for example, requirements in FRAMEWORKS.items():
+            with ExitStack() as stack:
+                printed = run(installed(stack, requirements), example, str(http.base_url).rstrip("/"))
+            assert printed == [ANSWER], printed
+            print(example, "works, through", model.paths[-1])
