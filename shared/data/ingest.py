@@ -1,7 +1,9 @@
 """Stores a piece of data byte for byte, and builds its catalog and indexes once."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +11,7 @@ import pyarrow as pa
 
 from shared.data.catalog import Catalog, Field, ReadOptions, TableInfo
 from shared.data.lexicon import build_lexicon
-from shared.data.readers.dispatch import read
+from shared.data.readers.dispatch import Reading, read
 from shared.data.readers.parsed import ParsedTable, Passage
 from shared.data.readers.prose import MAX_CHARS, read_prose
 from shared.data.roles import describe, is_identity_number
@@ -22,6 +24,9 @@ from shared.search.vectors import Vectors, embed, pack
 
 MAX_EMBEDDED_PASSAGES = 2000
 """Past this, embedding would hold up an upload for minutes. The rest are found by their words."""
+_LARGE_BYTES = 4 * 2**20
+_reading_large = threading.Lock()
+"""The limits on a file are set so that one fits in an instance's memory, not two."""
 LOCAL_EMBEDDING_WORK = 75_000
 """About 10 s of CPU, in the units of `_work`. A contract of 30,000 tokens takes about 90% of it."""
 _WORD_PIECE = re.compile(r"[A-Za-z]{1,10}|\d{1,2}|\S")
@@ -32,6 +37,8 @@ _PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place",
 class Ingested:
     catalog: Catalog
     index: bytes
+    text: str | None
+    """What was extracted from a file that is not shown as it came."""
 
     @property
     def ambiguities(self) -> list[str]:
@@ -63,11 +70,16 @@ def _work(text: str) -> float:
 
 
 def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> Ingested:
-    read_as, parsed = read(content, media_type, name, options)
+    with _reading_large if len(content) > _LARGE_BYTES else nullcontext():
+        return index_reading(name, read(content, media_type, name, options), media_type, len(content), embedder)
+
+
+def index_reading(name: str, reading: Reading, media_type: str, size_bytes: int, embedder: Embedder | None) -> Ingested:
+    read_as, parsed = reading.read_as, reading.parsed
     embedder = _Rationed(embedder) if isinstance(embedder, MiniLM) else embedder  # a served one costs no CPU here
     infos, parts = index_tables(name, parsed.tables, embedder)
 
-    rows = [{"text": p.text, "heading": p.heading, "place": f"line {p.line}"} for p in parsed.passages]
+    rows = [{"text": p.text, "heading": p.heading, "place": p.place} for p in parsed.passages]
     rows += _prose_cells(assemble(name, infos, parts)) if read_as not in ("log", "text") else []
     parts |= index_passages(rows, embedder)
     embedded = any(parts[name]["vector"].null_count < len(parts[name]) for name in ("passages", "phrases"))
@@ -75,13 +87,17 @@ def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, emb
         name=name,
         media_type=media_type,
         read_as=read_as,
-        size_bytes=len(content),
+        extracted_from=reading.extracted_from,
+        encoding=reading.encoding,
+        size_bytes=size_bytes,
         tables=infos,
         passages=len(rows),
         embedder=embedder.name if embedder and embedded else None,
         notes=tuple(parsed.notes),
     )
-    return Ingested(catalog, write_archive(catalog, parts))
+    if parsed.text is not None:
+        parts["text"] = pa.table({"text": [parsed.text]})
+    return Ingested(catalog, write_archive(catalog, parts), parsed.text)
 
 
 def index_passages(rows: Sequence[dict[str, str]], embedder: Embedder | None) -> dict[str, pa.Table]:
@@ -107,7 +123,7 @@ def index_tables(
 
 
 def _info(table: ParsedTable, earlier: dict[str, TableInfo]) -> TableInfo:
-    rows = len(table.parent_rows if table.parent_rows is not None else ())
+    rows = table.rows if table.parent_rows is None else len(table.parent_rows)
     rows = next((len(cells.values) for cells in table.columns.values()), rows)
     fields = describe(table, rows)
     if table.parent is not None:

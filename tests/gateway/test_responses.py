@@ -196,3 +196,9 @@ def test_a_reply_that_ends_in_half_a_character_is_stored(service, client, header
     service.model.reply = lambda request: "Cut \ud83d"
     made = client.responses.create(model="m", input="Hello.", extra_headers=headers)
     assert client.responses.retrieve(made.id).output_text == "Cut \ufffd"
+
+
+def test_a_provider_without_the_route_leads_to_the_setting(service, client):
+    service.model.reply = lambda request: (404, b"Not Found")
+    with pytest.raises(openai.NotFoundError, match="CLEARHEAD_MODEL_API=chat"):
+        client.responses.create(model="m", input="Hello.")
