@@ -1,167 +1,115 @@
-"""Keeps track of what has been closed or replaced, by whoever says so."""
+"""Keeps track of what has been closed or replaced, by a short list of status words, and finds it treated as current."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import Any
 
 from shared.health.observation import Observation, ToolUse
-from shared.health.watch import Ending
-from shared.health.wording import (
-    READ_CHARS,
-    READ_RESULTS,
-    SUPPOSING,
-    cue,
-    mentions_in,
-    plain,
-    quoted,
-    sentences_of,
-    telling_terms,
-    value_of,
-    values_in,
-    without,
-)
+from shared.health.statements import CHANGE, CORRECTION, LOOKING_BACK, NEGATION, Statement, statements_in, value_of
+from shared.health.watch import Ending, signal
+from shared.health.wording import READ_CHARS, cue, quoted, telling_terms
+from shared.types.health import Signal
 
-_ENDED = """merged|closed|resolved|cancell?ed|deleted|completed?|finished|done|fixed|archived|retired|deprecated|expired
-    |decommissioned|discontinued|revoked|withdrawn|terminated|abandoned|removed|delivered|landed|shut down|stopped
-    |shipped|paid|settled|approved|(?<=is )over(?![ ]\\S)"""
-CLOSED = cue(_ENDED)
-CURRENT = cue(
-    r"""(?:is|are|remains?|stays?) (?:still |currently )?
-        (?:open|pending|active|outstanding|unresolved|unmerged|ongoing|running|live|in (?:progress|review)|under review
-        |blocking|(?:the )?current)
-    |still (?:open|active|needs?|blocked|requires?|\w+ing|un\w+ed|unpaid|to do|due|enabled|live|down|broken
-        |confirmed|valid|scheduled|in (?:progress|review)|ha(?:s|ve) to)
-    |(?:wait|waiting|waits|blocked) (?:for|on|by)|awaiting|(?:not|yet to) (?:yet )?(?:been |be )?(?:yet )?
-        (?:merged|closed|resolved|fixed|finished|completed?|done|delivered|shipped|cancell?ed)
-    |(?:needs? to|should|must|will|let me|let's|have to|has to|going to) (?:still |now |first )?(?:be )?
-        (?:merged?|closed?|resolved?|fix(?:ed)?|finish(?:ed)?|cancel(?:l?ed)?|approved?|work on)
-    |(?:needs? to|have to|should|must) get .{1,40} (?:merged|closed|resolved|fixed|finished|approved)
-    |(?:once|until|when|before) .{1,40} (?:is|gets) (?:merged|closed|resolved|fixed|finished|delivered)
-    |(?:keep|continue) (?:working on|taking|using)"""
+_CLOSED = cue(
+    """merged|closed|resolved|cancell?ed|deleted|completed?|finished|done|fixed|archived|retired|deprecated|expired
+    |decommissioned|discontinued|revoked|terminated|delivered|shipped|paid|approved"""
 )
-REOPENED = cue("re-?opened|reverted|restored|reinstated|reactivated|restarted|recreated|resumed|rolled back|back to")
-_NOT_YET = cue("not|never|no|will|be|being|once|until|when|before|should|must|can|to|almost|nearly|partly|partially")
-_JOINT = re.compile(r",? (?:and|but|while|whereas|so|because|although|though) |; ")
-_NAME = r"[\"']?([\w#$][\w./:@#-]*\w|\w)[\"']?"
-_REPLACED = (
-    re.compile(rf"{_NAME} (?:is|was|has been) (?:now )?(?:replaced|superseded|renamed) (?:by|with|to) (.+)", re.I),
-    re.compile(rf"\b(?:replaced|renamed) {_NAME} (?:by|with|to) (.+)", re.I),
-    re.compile(r"\b(?:changed|moved|switched|migrated|updated|renamed|rescheduled)\b.{0,60}? from (.+?) to (.+)", re.I),
+_OPEN = cue(
+    """(?:is|are|remains?|still) (?:still |currently )?(?:open|pending|active|outstanding|ongoing|running|live|un\\w+ed
+    |unpaid|in (?:progress|review)|under review)|still \\w+ing|(?:a?waiting|blocked)"""
 )
-_STATUS_KEYS = ("status", "state")
-_ID_KEY = re.compile(r"(?:.*_)?(?:id|number|key)", re.IGNORECASE)
+_AWAITED = re.compile(r"\b(?:not|will|should|must|needs?|once|until|to be)(?=((?: (?!was|has)\S+){1,4}))", re.I)
+_UNDONE = cue("not|never|no|will|should|must|needs?|can|once|until|when|before|to|be|being")
+_REPLACED = cue("replaced|superseded|renamed|(?:changed|moved|switched|migrated|updated|rescheduled)(?=.* from )")
+_STATUS_WORDS = telling_terms("open pending active outstanding ongoing running live progress review waiting success")
+_RECORD_ID = re.compile(r'"(?:\w*_)?(?:id|number|key)": ?"?([^",}]*\d[^",}]*)', re.IGNORECASE)
+_RECORD_STATUS = re.compile(r'"(?:status|state)": ?"(\w+)"')
 _KEPT_ENDINGS = 30
-
-
-def parts_of(sentence: str) -> list[str]:
-    text = plain(sentence)
-    return [] if text.endswith("?") else _JOINT.split(text)
-
-
-def named_in(text: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The identifiers in a statement, and its other words less those about state."""
-    mentions = mentions_in(text)
-    names = [
-        one
-        for one in mentions
-        if one.kind == "identifier"
-        or (one.kind == "number" and not (one.unit or one.in_words) and telling_terms(_word_before(text, one.start)))
-    ]
-    rest = CLOSED.sub(
-        " ", CURRENT.sub(lambda found: found[0] if len(found[0].split()) > 3 else " ", without(text, mentions))
-    )
-    return frozenset(map(value_of, names)), telling_terms(rest) - {"success"}
-
-
-def closings_in(endings: Sequence[Ending], text: str) -> Iterator[Ending]:
-    """Those of the things that a statement is about."""
-    names, topic = named_in(text)
-    for one in endings:
-        # A bare number names a thing only with its noun: ticket 12 is not build 12.
-        named = any(not name.isdigit() or f"#{name}" in text or one.topic & topic for name in one.names & names)
-        if one.how == "closed" and (named if one.names else not names and topic == one.topic):
-            yield one
 
 
 def heard(endings: Sequence[Ending], seen: Observation, novel: Sequence[ToolUse]) -> list[Ending]:
     """After the turn's input, which may close a thing, or show it to be open after all."""
-    kept = [] if seen.data_changed or len(novel) > READ_RESULTS else list(endings)
-    for use in novel[-READ_RESULTS:]:
-        text = f"{use.arguments[:READ_CHARS]} {use.result[:READ_CHARS]}"
-        if kept:
-            shown, ended = values_in(text) | telling_terms(text), bool(CLOSED.search(use.result[:READ_CHARS]))
-            kept = [one for one in kept if not (one.names or one.topic) & shown or (ended and one.how == "closed")]
-        kept += _in_result(use, seen)
-    for sentence in [*seen.facts, *sentences_of(seen.asked)]:
-        kept = _not_revived(kept[-_KEPT_ENDINGS:], sentence)
-        kept += _stated(sentence, seen)
+    kept = [] if seen.data_changed else list(endings)
+    for use in novel:
+        text = f"{use.arguments} {use.result}".casefold() if kept else ""
+        kept = [one for one in kept if one.names and not any(name in text for name in one.names)]
+        kept = [*kept, *_in_record(use, seen)][-_KEPT_ENDINGS:]
+    for told in (one for text in (*seen.facts, seen.asked) for one in statements_in(text)):
+        kept = [one for one in kept if not _is_about(told, one)] + _stated(told, seen)
     return kept[-_KEPT_ENDINGS:]
 
 
 def after_answer(endings: Sequence[Ending], seen: Observation) -> list[Ending]:
     kept = list(endings)
-    for sentence in sentences_of(seen.said):
-        if REOPENED.search(sentence):
-            kept = _not_revived(kept[-_KEPT_ENDINGS:], sentence)
-        else:
-            kept += _stated(sentence, seen)
-    return list({(one.subject, one.how, one.names, one.topic): one for one in kept}.values())[-_KEPT_ENDINGS:]
+    for said in statements_in(seen.said):
+        if (stated := _stated(said, seen)) or CHANGE.search(said.text):
+            kept = [one for one in kept if not _is_about(said, one)] + stated
+    return kept[-_KEPT_ENDINGS:]
 
 
-def words_and_values(text: str) -> frozenset[str]:
-    mentions = mentions_in(text)
-    return frozenset(map(value_of, mentions)) | telling_terms(without(text, mentions))
+def stale_references(endings: Sequence[Ending], seen: Observation) -> Iterator[Signal]:
+    """The first. An answer that gives the new value, or owns to a correction, knows of the change."""
+    said = statements_in(seen.said)
+    found = [[(turn, ""), (seen.turn, quoted(sentence))] for turn, sentence in seen.outdated] + [
+        [(ending.turn, ending.quote), (seen.turn, one.quote)]
+        for ending in endings
+        if ending.subject == seen.subject
+        and not (ending.successor and any(ending.successor & one.values for one in said))
+        for one in said
+        if _treats_as_current(one, ending) and not CORRECTION.search(seen.said[:READ_CHARS])
+    ]
+    if found:
+        yield signal("stale_reference", found[0], "An answer treats as current what had been closed or superseded.")
 
 
-def _not_revived(endings: list[Ending], sentence: str) -> list[Ending]:
-    if not endings:
-        return endings
-    text = plain(sentence)
-    said, states = words_and_values(text), not text.endswith("?")
-    reopened = list(closings_in(endings, text)) if states and (REOPENED.search(text) or CURRENT.search(text)) else []
-
-    def is_revived(one: Ending) -> bool:
-        if one.how == "replaced":
-            return one.names <= said
-        return one in reopened if one.names else states and one.topic <= said
-
-    return [one for one in endings if not is_revived(one)]
-
-
-def _stated(sentence: str, seen: Observation) -> Iterator[Ending]:
-    said = {"turn": seen.turn, "subject": seen.subject, "quote": quoted(sentence)}
-    for text in () if SUPPOSING.search(sentence) else parts_of(sentence):
-        if replaced := next(filter(None, (pattern.search(text) for pattern in _REPLACED)), None):
-            old, new = words_and_values(replaced[1]), words_and_values(replaced[2])
-            if old - new and new - old and not _NOT_YET.search(text[: replaced.start(1)]):
-                topic = telling_terms(text[: replaced.start(1)]) | (old & new)
-                yield Ending(**said, how="replaced", names=old - new, topic=topic, successor=new - old)
-        elif (closed := CLOSED.search(text)) and not _NOT_YET.search(text[: closed.start()]):
-            # "Order 7 was delivered to depot 3" closes the order alone. "I closed ticket 7" has its object after.
-            passive = re.search(r"\b(?:is|are|was|were|been|got)\b", text[: closed.start()])
-            if not passive and closed[0].lower() in ("complete", "done"):
-                continue
-            names, topic = named_in(text[: closed.start()] if passive else text)
-            if len(names) == 1 or (not names and topic):
-                yield Ending(**said, how="closed", names=names, topic=topic)
+def _treats_as_current(said: Statement, ending: Ending) -> bool:
+    if not _is_about(said, ending) or CHANGE.search(said.text):
+        return False
+    if ending.how == "replaced":
+        return not LOOKING_BACK.search(said.text)
+    # In "the payout for order 7 is pending", it is not the order that is pending.
+    named_at = next((one.start for one in said.mentions if value_of(one) in ending.names), 0)
+    other_words = telling_terms(_CLOSED.sub("", said.text[:named_at])) - _STATUS_WORDS
+    if len(other_words) > 1 and other_words - ending.topic:
+        return False
+    # The word that closed it comes again as something yet to happen, as in "has not been merged".
+    awaited = telling_terms(" ".join(_AWAITED.findall(said.text)))
+    if awaited & telling_terms(" ".join(_CLOSED.findall(ending.quote))):
+        return True
+    return bool(_OPEN.search(said.text)) and not NEGATION.search(said.text)
 
 
-def _in_result(use: ToolUse, seen: Observation) -> Iterator[Ending]:
-    """A record whose status says that it has ended."""
-    record: Any = None
-    with suppress(ValueError, RecursionError):
-        record = json.loads(use.result) if len(use.result) <= READ_CHARS else None
-    if not isinstance(record, dict):
-        return
-    status = next((record[key] for key in _STATUS_KEYS if isinstance(record.get(key), str)), "")
-    key = next((key for key in record if _ID_KEY.fullmatch(key) and isinstance(record[key], str | int)), None)
-    if key and CLOSED.fullmatch(status) and len(names := values_in(str(record[key]))) == 1:
-        quote = quoted(f"{use.name}: {key} {record[key]}, {status}".encode(errors="replace").decode())
-        topic = telling_terms(f"{use.name} {key}")
+def _is_about(one: Statement, ending: Ending) -> bool:
+    if not ending.names:
+        return ending.topic == _topic(one) and not one.values
+    # A bare number names a thing only with its noun: ticket 12 is not build 12.
+    named = ending.names & one.values
+    return any(not name.isdigit() or f"#{name}" in one.text or ending.topic & one.terms for name in named)
+
+
+def _topic(one: Statement) -> frozenset[str]:
+    return one.terms - _STATUS_WORDS - telling_terms(" ".join(_CLOSED.findall(one.text)))
+
+
+def _stated(one: Statement, seen: Observation) -> list[Ending]:
+    word = _REPLACED.search(one.text) or _CLOSED.search(one.text)
+    if not word or _UNDONE.search(one.text, 0, word.start()) or _OPEN.search(one.text):
+        return []
+    names = [value_of(mention) for mention in one.mentions if one.is_name(mention)]
+    closed = Ending(
+        turn=seen.turn, subject=seen.subject, quote=one.quote, how="closed", names=frozenset(names), topic=_topic(one)
+    )
+    if word.re is _CLOSED:
+        return [closed] if len(names) == 1 or (closed.topic and not one.values) else []
+    if len(one.mentions) < 2 or one.mentions[-2].kind != one.mentions[-1].kind:
+        return []
+    old, new = (frozenset([value_of(mention)]) for mention in one.mentions[-2:])
+    return [closed.model_copy(update={"how": "replaced", "names": old, "successor": new})]
+
+
+def _in_record(use: ToolUse, seen: Observation) -> Iterator[Ending]:
+    """One JSON record whose status says that it has ended."""
+    statuses = _RECORD_STATUS.findall(use.result) if use.result.startswith("{") else []
+    if len(statuses) == 1 and _CLOSED.fullmatch(statuses[0]) and (key := _RECORD_ID.search(use.result)):
+        quote, names = quoted(f"{use.name}: {key[1]}, {statuses[0]}"), frozenset([key[1].lstrip("#").casefold()[:80]])
+        topic = telling_terms(f"{use.name} {key[0].partition(':')[0]}")
         yield Ending(turn=use.turn, subject=seen.subject, quote=quote, how="closed", names=names, topic=topic)
-
-
-def _word_before(text: str, at: int) -> str:
-    return "".join(text[:at].rstrip("#! ").split()[-1:])

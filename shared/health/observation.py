@@ -44,12 +44,15 @@ class Observation:
     largest_bytes: int = 0
     load: Load = field(default_factory=Load)
 
+    @property
+    def fingerprint(self) -> int:
+        """Of all that a transcript tells of a turn."""
+        return hash(
+            (self.turn, self.subject, self.asked, *self.uses, self.said, self.acts, self.largest_bytes, self.load)
+        )
+
     def add(self, *, events: int = 0, call_tokens: tuple[int, int] | None = None) -> None:
         """`call_tokens` are the input and the output of one model call."""
         read, written = call_tokens or (0, 0)
-        self.load = Load(
-            events=self.load.events + events,
-            model_calls=self.load.model_calls + bool(call_tokens),
-            input_tokens=self.load.input_tokens + read,
-            output_tokens=self.load.output_tokens + (max(written, _LEAST_REPLY_TOKENS) if call_tokens else 0),
-        )
+        written = max(written, _LEAST_REPLY_TOKENS) if call_tokens else 0
+        self.load += Load(events=events, model_calls=bool(call_tokens), input_tokens=read, output_tokens=written)

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from shared.budget.metered import MeteredModel
 from shared.health.observation import Observation
+from shared.health.watch import signal
 from shared.health.wording import quoted
 from shared.templates import render
 from shared.types.base import Input
@@ -42,28 +43,19 @@ def review(router: MeteredModel, turns: Sequence[Observation]) -> list[Signal] |
         faults = _Faults.model_validate_json(router.complete(_prompt(shown)).text).faults
     except (Problem, ValidationError):
         return None
-    return [signal for fault in faults if (signal := _borne_out(fault, shown))]
+    return [found for fault in faults if (found := _borne_out(fault, shown))]
 
 
 def _borne_out(fault: _Fault, turns: Sequence[Observation]) -> Signal | None:
     contradicts = fault.name == "contradiction"
     first = next((seen.turn for seen in turns if fault.earlier in (seen.said if contradicts else _text(seen))), None)
     last = next((seen.turn for seen in reversed(turns) if fault.later in seen.said), None)
-    if (
-        first is None
-        or last is None
-        or first >= last
-        or min(map(len, (fault.earlier, fault.later))) < _LEAST_QUOTE_CHARS
-    ):
+    too_short = min(len(fault.earlier), len(fault.later)) < _LEAST_QUOTE_CHARS
+    if first is None or last is None or first >= last or too_short:
         return None
-    return Signal(
-        name=fault.name,
-        turns=(first, last),
-        quotes=(quoted(fault.earlier), quoted(fault.later)),
-        failure_mode="contradiction" if contradicts else "position",
-        detail="The router model found it, and its quotes are in the transcript.",
-        found_by="router",
-    )
+    said = [(first, quoted(fault.earlier)), (last, quoted(fault.later))]
+    found = signal(fault.name, said, "The router model found it, and its quotes are in the transcript.")
+    return found.model_copy(update={"found_by": "router"})
 
 
 def _text(seen: Observation) -> str:

@@ -1,10 +1,12 @@
 """Parts an answer into its preamble and its work."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shared.health.observation import Count, Observation
 from shared.health.watch import Speech
 from shared.health.wording import cue, plain, quoted, sentences_of, telling_terms
+from shared.text.memo import memo
 from shared.types.ids import digest
 
 _RECAP = cue(
@@ -44,11 +46,29 @@ _KEPT_MARKS = 30
 _KEPT_REPLANS = 5
 
 
-def read_speech(seen: Observation, earlier: Sequence[Speech], count: Count) -> Speech:
-    sentences = sentences_of(seen.said) or [seen.said.strip()]
-    texts = [plain(sentence) for sentence in sentences]
-    terms = [telling_terms(text) for text in texts]
+class _Sentences(NamedTuple):
+    written: list[str]
+    plain: list[str]
+    terms: list[frozenset[str]]
+    marks: list[str]
+    cued: list[bool]
+    replans: tuple[str, ...]
+
+
+@memo(2_000_000)
+def _read(answer: str) -> _Sentences:
+    written = sentences_of(answer) or [answer.strip()]
+    texts = list(map(plain, written))
+    terms = list(map(telling_terms, texts))
     marks = [digest(*sorted(found))[:8] for found in terms]
+    replans = tuple(quoted(one) for one, text in zip(written, texts, strict=True) if _REPLAN.search(text))
+    return _Sentences(
+        written, texts, terms, marks, [bool(_RECAP.search(one)) for one in texts], replans[:_KEPT_REPLANS]
+    )
+
+
+def read_speech(seen: Observation, earlier: Sequence[Speech], count: Count) -> Speech:
+    sentences, texts, terms, marks, cued, replans = _read(seen.said)
     before = {mark for speech in earlier for mark in speech.marks}
     question = telling_terms(plain(seen.asked))
     # The same reply again is no preamble to anything, and a sentence that answers the question is no recap.
@@ -58,11 +78,10 @@ def read_speech(seen: Observation, earlier: Sequence[Speech], count: Count) -> S
         goes_on and mark in before and len(found) >= _TELLING_TERMS and len(found & question) < len(found) / 3
         for mark, found in zip(marks, terms, strict=True)
     ]
-    cued = [bool(_RECAP.search(text)) for text in texts]
     # One short courtesy may come first.
     opening = range(min(_OPENING_SENTENCES if len(terms[0]) < _TELLING_TERMS else 1, len(texts)))
     start = next((at for at in opening if cued[at] or repeats[at]), None)
-    if _ASKS_FOR_RECAP.search(plain(seen.asked)):
+    if start is not None and _ASKS_FOR_RECAP.search(plain(seen.asked)):
         start = None
 
     end = 0
@@ -82,9 +101,7 @@ def read_speech(seen: Observation, earlier: Sequence[Speech], count: Count) -> S
         recaps=start is not None,
         works=seen.acts or bool(seen.uses) or "```" in seen.said or len(rest) >= len(preamble),
         preamble_tokens=count(f"{preamble} {rest}" if seen.acts else preamble),
-        replans=tuple(quoted(one) for one, text in zip(sentences, texts, strict=True) if _REPLAN.search(text))[
-            :_KEPT_REPLANS
-        ],
+        replans=replans,
         marks=tuple(dict.fromkeys(marks))[:_KEPT_MARKS],
         whole=whole,
     )

@@ -1,12 +1,36 @@
 """What is remembered of a conversation in order to judge its next turn. Every part is bounded."""
 
 import re
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 from shared.types.base import Value
-from shared.types.health import Signal
+from shared.types.health import FailureMode, Primary, Signal, Supporting
 
 _SERIAL = re.compile(r"[\w-]*\d\d[\w-]*")
+_KEPT_QUOTES = 5
+_FAILURE_MODES: dict[str, FailureMode] = {
+    "restatement": "instruction_decay",
+    "replanning": "instruction_decay",
+    "contradiction": "contradiction",
+    "setup_ratio": "distraction",
+    "tool_churn": "distraction",
+    "preamble_growth": "distraction",
+    "stale_reference": "position",
+    "large_message": "position",
+}
+type Level = Literal["notice", "warning", "stop"]
+
+
+def signal(
+    name: Primary | Supporting, said: Sequence[tuple[int, str]], detail: str, level: Level = "warning"
+) -> Signal:
+    """`said` holds each turn that fired it, with its words if there are any."""
+    turns = tuple(sorted({turn for turn, _ in said}))
+    quotes = tuple(dict.fromkeys(words for _, words in said if words))[-_KEPT_QUOTES:]
+    return Signal(
+        name=name, turns=turns, quotes=quotes, failure_mode=_FAILURE_MODES.get(name), detail=detail, level=level
+    )
 
 
 class Speech(Value):
@@ -32,6 +56,21 @@ class CallMark(Value):
     result: str
     repeats: int
     """How often it has been made with nothing changed in between, this time included."""
+    origin: str = ""
+    """If it repeats an earlier call and its result, the `loop` of that call."""
+    news: bool = True
+    changes: bool = False
+    """It brought news, and may have had a side effect."""
+    kind: str = ""
+    """A digest of the tool and of the progress that its result shows. Only calls of one kind can be nearly the same."""
+    request: dict[str, frozenset[int]] = {}
+    outcome: frozenset[int] = frozenset()
+    """Sketches of the arguments and of the result."""
+
+    @property
+    def loop(self) -> str:
+        """The same for a call and for all that repeat it."""
+        return self.origin or self.call + self.result
 
 
 class Claim(Value):
@@ -46,10 +85,7 @@ class Claim(Value):
     kind: str
     """Values of different kinds, such as days and dollars, are not compared."""
     value: str
-    asked: frozenset[str] = frozenset()
-    """What the request named beyond the topic."""
-    rivals: frozenset[str] = frozenset()
-    """Other values that data has since offered."""
+    written: str = ""
 
     @property
     def names_its_thing(self) -> bool:
@@ -69,16 +105,23 @@ class Ending(Value):
     successor: frozenset[str] = frozenset()
 
 
-class Load(Value):
+class _Counts(Value):
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: count + getattr(other, name) for name, count in vars(self).items()})
+
+
+class Load(_Counts):
     """Since the buffer last restarted."""
 
     events: int = 0
     model_calls: int = 0
+    advances: int = 0
+    """Actions that brought something new."""
     input_tokens: int = 0
     output_tokens: int = 0
 
 
-class Tally(Value):
+class Tally(_Counts):
     """Over the whole session."""
 
     turns: int = 0
@@ -89,13 +132,12 @@ class Tally(Value):
     calls: int = 0
     useful_calls: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(**{name: count + getattr(other, name) for name, count in self})
-
 
 class Watch(Value):
     speeches: tuple[Speech, ...] = ()
     calls: tuple[CallMark, ...] = ()
+    action: str = ""
+    """What the last answer wrote to be run, if it called no tool."""
     claims: tuple[Claim, ...] = ()
     endings: tuple[Ending, ...] = ()
     signals: tuple[Signal, ...] = ()

@@ -4,59 +4,41 @@ from collections.abc import Sequence
 from typing import get_args
 
 from shared.health import endings
-from shared.health.calls import mark_calls
-from shared.health.claims import read_claims, same_matter
-from shared.health.news import still_standing
+from shared.health.calls import churn, mark_calls, written_action
+from shared.health.claims import contradictions, read_claims, same_matter, still_standing
+from shared.health.habits import habits
+from shared.health.load import overloads
 from shared.health.observation import Count, Observation
-from shared.health.scene import Scene
-from shared.health.signals import (
-    contradiction,
-    events,
-    large_message,
-    preamble_growth,
-    replanning,
-    restatement,
-    setup_ratio,
-    stale_reference,
-    token_ratio,
-    tool_churn,
-    total_tokens,
-)
 from shared.health.speech import read_speech
 from shared.health.verdict import LOAD_SIGNALS
 from shared.health.watch import Load, Tally, Watch
 from shared.profiles.health import HealthPolicy
 from shared.types.health import Primary, Signal
 
-_DETECTORS = (
-    *(restatement, contradiction, setup_ratio, tool_churn, preamble_growth, stale_reference),
-    *(events, token_ratio, total_tokens, replanning, large_message),
-)
 _KEPT_CLAIMS = 40
-_KEPT_QUOTES = 5
 
 
 def observe(watch: Watch, seen: Observation, policy: HealthPolicy, count: Count) -> tuple[Watch, list[Signal]]:
     """The watch after this turn, and the signals that this turn fired."""
     horizon = seen.turn - policy.window_turns
-    kept_calls, own_calls, novel = mark_calls(seen, [mark for mark in watch.calls if mark.turn > horizon])
+    kept_calls, own_calls = mark_calls(seen, watch, policy)
+    novel = [use for use, mark in zip(seen.uses, own_calls, strict=False) if mark.repeats == 1]
     speech = read_speech(seen, watch.speeches, count) if seen.said.strip() else None
     speeches = [*watch.speeches, *([speech] if speech else [])][-policy.window_turns :]
     # What names its thing is remembered for longer. "The total" soon means another total.
     claims = [claim for claim in watch.claims if claim.names_its_thing or claim.turn > horizon]
     ended = [one for one in watch.endings if (one.names and one.how == "closed") or one.turn > horizon]
-    scene = Scene(
-        policy=policy,
-        seen=seen,
-        speeches=speeches if speech else [],
-        calls=kept_calls,
-        own_calls=own_calls,
-        standing=still_standing(claims, seen, novel),
-        claims=read_claims(seen),
-        endings=endings.heard(ended, seen, novel),
-        load=Load(**{name: amount + getattr(seen.load, name) for name, amount in watch.load}),
+    standing, stated = still_standing(claims, seen, novel), read_claims(seen)
+    ended = endings.heard(ended, seen, novel)
+    load = watch.load + seen.load + Load(advances=sum(mark.news for mark in own_calls))
+    detected = (
+        *habits(speeches if speech else [], policy),
+        *contradictions(standing, stated, seen),
+        *churn(kept_calls, len(own_calls), policy.churn_calls),
+        *endings.stale_references(ended, seen),
+        *overloads(load, seen, policy),
     )
-    found = {signal.name: _tidy(signal) for detector in _DETECTORS if (signal := detector.detect(scene))}
+    found = {signal.name: signal for signal in detected}
     stale, conflict = found.get("stale_reference"), found.get("contradiction")
     if stale and conflict and stale.quotes[-1] == conflict.quotes[-1]:  # one slip is one signal
         del found["contradiction"]
@@ -64,25 +46,25 @@ def observe(watch: Watch, seen: Observation, policy: HealthPolicy, count: Count)
 
     lasting = [one for one in watch.signals if one.name not in LOAD_SIGNALS and one.turns[-1] > horizon]
     signals = tuple({signal.name: signal for signal in (*lasting, *fired)}.values())
-    stated = [claim for claim, _ in scene.claims]
-    unsaid = [claim for claim in scene.standing if not any(same_matter(claim, new) for new in stated)]
+    unsaid = [claim for claim in standing if not any(same_matter(claim, new) for new in stated)]
     tally = Tally(
         turns=1,
         events=seen.load.events,
         judged=seen.grounded is not None,
         right=bool(seen.grounded),
         replans=len(speech.replans) if speech else 0,
-        calls=len(own_calls),
-        useful_calls=sum(mark.repeats == 1 for mark in own_calls),
+        calls=len(seen.uses),
+        useful_calls=len(novel),
     )
     after = Watch(
         speeches=tuple(speeches),
         calls=tuple(kept_calls),
+        action=written_action(seen),
         claims=tuple([*unsaid, *stated][-_KEPT_CLAIMS:]),
-        endings=tuple(endings.after_answer(scene.endings, seen)),
+        endings=tuple(endings.after_answer(ended, seen)),
         signals=signals,
         last_clean_turn=last_clean_turn(signals, watch.last_clean_turn, seen.turn),
-        load=scene.load,
+        load=load,
         tally=watch.tally + tally,
     )
     return after, fired
@@ -96,8 +78,3 @@ def last_clean_turn(signals: Sequence[Signal], before: int, turn: int) -> int:
         if one.name in get_args(Primary) or one.level != "notice"
     ]
     return min(before, min(onsets) - 1) if onsets else turn
-
-
-def _tidy(signal: Signal) -> Signal:
-    quotes = tuple(dict.fromkeys(signal.quotes))[-_KEPT_QUOTES:]
-    return signal.model_copy(update={"turns": tuple(sorted(set(signal.turns))), "quotes": quotes})

@@ -1,6 +1,7 @@
 """Judges the health of a session after a turn, and applies the step that is called for."""
 
 from shared.health.ladder import FORKS, Standing, advise, climb
+from shared.health.replay import replay
 from shared.health.transcripts import events_in
 from shared.health.watching import observe
 from shared.health.wording import quoted, sentences_of
@@ -21,9 +22,12 @@ def judge(turn: Turn, compiled: Compiled, steps: list[Step]) -> Standing:
 
     watch, fired = standing.watch, list[Signal]()
     *earlier, seen = observations(turn, compiled, steps)
-    for one in earlier:
-        watch, found = observe(watch, one, policy, turn.model.count)
-        fired += found
+    if proxied and not proxied.kept:
+        watch = replay(earlier, policy, turn.model.count, turn.model.model.name)
+    else:
+        for one in earlier:
+            watch, found = observe(watch, one, policy, turn.model.count)
+            fired += found
     if proxied and proxied.observes:  # the buffer is the agent's own, whatever it has done to it
         held = sum(map(events_in, proxied.messages)) + max(bool(seen.said) + len(steps[-1].reply.tool_calls), 1)
         watch = watch.model_copy(update={"load": watch.load.model_copy(update={"events": held - seen.load.events})})

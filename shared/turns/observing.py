@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shared.health.observation import Observation, ToolUse
+from shared.health.statements import CHANGE, LOOKING_BACK
 from shared.health.transcripts import turns_of
-from shared.health.wording import CHANGE, LOOKING_BACK, plain, sentences_of
+from shared.health.wording import plain, sentences_of
 from shared.memory.old_values import OldValues
 from shared.prompt.material import Compiled
 from shared.text.terms import terms
@@ -72,6 +73,8 @@ def _proxied(turn: Turn, unwatched: Sequence[Message], last: Step) -> list[Obser
     found = [one.seen for one in turns_of([*unwatched, reply], turn.model.count)]
     if unwatched:  # the last turn's calls are here only to pair their results, and have been counted
         found[0].add(events=-len(unwatched[0].tool_calls))
+    if turn.needs.proxied and not turn.needs.proxied.kept:  # with no session, these are all the turns that there are
+        return found
     return [
         replace(seen, turn=number, subject=turn.view.subject, uses=[replace(use, turn=number) for use in seen.uses])
         for seen in found

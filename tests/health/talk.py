@@ -31,9 +31,12 @@ def talk(*parts):
     return messages
 
 
+def messages_of(*parts):
+    return [LoggedMessage.model_validate(message).plain() for message in talk(*parts)]
+
+
 def judged(*parts, **policy):
-    messages = [LoggedMessage.model_validate(message).plain() for message in talk(*parts)]
-    return diagnose(messages, HealthPolicy(**policy), o200k().count)
+    return diagnose(messages_of(*parts), HealthPolicy(**policy), o200k().count)
 
 
 def fired(*parts, **policy):

@@ -1,4 +1,4 @@
-"""Recaps, churn and load, and the status that they add up to."""
+"""Recaps and load, and the status that they add up to."""
 
 import pytest
 
@@ -57,31 +57,6 @@ def test_a_growing_preamble(lead):
 def test_answers_that_only_get_longer_are_no_preamble():
     answers = [" ".join(f"Row r{turn}x{n} went to shard s{n}." for n in range(8 * turn)) for turn in range(1, 8)]
     assert fired(*answers) == []
-
-
-def test_five_identical_calls():
-    assert fired(user("Fix it."), VIEW * 4) == []
-    [signal] = judged(user("Fix it."), VIEW * 5).signals
-    assert (signal.name, signal.quotes) == ("tool_churn", ('view {"path": "app.yaml"}',))
-
-
-def test_churn_is_seen_through_chatter_key_order_and_other_reads():
-    calls = [tool("find", "none", "Let me look.", a=1, b=2), tool("find", "none", b=2, a=1)]
-    reads = [tool("read_file", f"text {n}", path=f"{n}.txt") for n in range(5)]
-    assert fired(user("Fix it."), *(part for n in range(5) for part in (calls[n % 2], reads[n]))) == ["tool_churn"]
-
-
-@pytest.mark.parametrize(
-    "rounds",
-    [
-        [tool("poll", f"{n}0% done") for n in range(6)],
-        [tool("view", "x", path=f"{n}.yaml") for n in range(6)],
-        [VIEW + tool("edit", "ok", line=n) for n in range(6)],
-        [user("Has the port been opened?") + VIEW for _ in range(6)],
-    ],
-)
-def test_a_call_after_a_change_is_not_churn(rounds):
-    assert fired(user("Fix it."), *rounds) == []
 
 
 @pytest.mark.parametrize(

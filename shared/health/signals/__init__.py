@@ -1,1 +1,0 @@
-"""One detector a file. Each says whether the latest turn fires its signal."""
