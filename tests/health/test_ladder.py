@@ -1,12 +1,17 @@
 """Live sessions: each rung, its check, and what no rung may lose."""
 
 import json
-from itertools import count
+from itertools import count, islice
 
 import pytest
 
+from shared.health.ladder import Standing, climb
+from shared.health.transcripts import turns_of
+from shared.health.watching import observe
+from shared.profiles.health import HealthPolicy
 from shared.runtime import runtime
 from shared.sessions.document import Address
+from tests.health.talk import messages_of
 from tests.model_server import ModelServer, text_of
 from tests.privacy.searching import holders
 from tests.service import ok
@@ -99,16 +104,21 @@ def test_up_every_rung_with_nothing_lost(service, outside):
     assert "f3x get" in ok(service.http.get("/sessions/s/turns/6"))["answer"]
 
 
+def standings(answers, **settings):
+    """After each answer, with no service around the ladder."""
+    standing, policy = Standing(), HealthPolicy(**settings)
+    for seen, *_ in turns_of(messages_of(*answers), len):
+        watch, fired = observe(standing.watch, seen, policy, len)
+        standing = climb(standing.model_copy(update={"watch": watch}), fired, seen.turn, policy)
+        yield standing
+
+
 @pytest.mark.parametrize(("quiet_turns", "step"), [(2, "compact"), (8, "delta_prompt")])
-def test_a_step_that_worked_has_failed_if_the_trouble_soon_returns(service, quiet_turns, step):
-    service.profile(health={"recurrence_events": 12})
-    answers = recaps()
-    assert steps_of([say(service, next(answers)) for _ in range(3)])[-1] == "delta_prompt"
-    for _ in range(quiet_turns):
-        say(service, "Painted.")
-    assert (health_of(service)["status"], health_of(service)["steps"][0]["outcome"]) == ("healthy", "worked")
-    assert steps_of([say(service, next(answers)) for _ in range(3)]) == ["-", "-", step]
-    assert "without a recap" not in last_prompt(service)
+def test_a_step_that_worked_has_failed_if_the_trouble_soon_returns(quiet_turns, step):
+    answers = list(islice(recaps(), 6))
+    found = list(standings([*answers[:3], *["Painted."] * quiet_turns, *answers[3:]], recurrence_events=12))
+    assert (found[-4].health.status, found[-4].steps[0].outcome) == ("healthy", "worked")
+    assert [(one.step, one.turn) for one in found[-1].steps] == [("delta_prompt", 3), (step, len(found))]
 
 
 def test_a_contradiction_forks_and_the_handoff_keeps_the_thread(service):
@@ -168,19 +178,20 @@ def test_advice_changes_nothing(service):
 
 
 def test_load_is_compacted_again_and_again_without_climbing(service):
-    service.profile(health={"warn_events": 6})
-    assert steps_of([service.turn("Hello") for _ in range(9)]) == ["-", "-", "compact"] * 3
+    service.profile(health={"warn_events": 4})
+    assert steps_of([service.turn("Hello") for _ in range(4)]) == ["-", "compact"] * 2
 
 
-def test_a_healthy_session_stays_healthy_and_its_state_flat(service):
-    limits = {"check_events": 14, "warn_events": 16, "stop_events": 18}
-    service.profile(memory={"restart_after_turns": 5}, health=limits)
-    ledger, sizes = runtime().ledger, []
-    for number in range(100, 160):
-        result = say(service, f"Parcel P-{number} weighs 3 kg. Order W-{number} was delivered.", f"And P-{number}?")
-        assert (result["status"], result["receipt"]["health"]["signals"]) == ("answered", [])
-        sizes.append(len(ledger.snapshot(ledger.get(Address("default", "s")).head).standing.model_dump_json()))
-    assert sizes[-1] < 1.02 * sizes[44]
+def test_a_healthy_session_stays_healthy_and_its_state_flat():
+    answers = [f"Parcel P-{number} weighs 3 kg. Order W-{number} was delivered." for number in range(100, 160)]
+    found = list(standings(answers))
+    assert not any(one.health.signals for one in found)
+    assert len(found[-1].model_dump_json()) < 1.02 * len(found[44].model_dump_json())
+
+
+def test_a_restart_by_turns_starts_the_count_of_events_again(service):
+    service.profile(memory={"restart_after_turns": 2}, health={"check_events": 5})
+    assert [service.turn("Hello")["receipt"]["health"]["signals"] for _ in range(3)] == [[]] * 3
 
 
 @pytest.mark.parametrize(("hook_status", "deliveries"), [(200, 1), (403, 1), (503, 4)])

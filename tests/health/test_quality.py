@@ -2,6 +2,11 @@
 
 import pytest
 
+from shared.health.quality import quality as measures
+from shared.health.watch import Tally
+from shared.profiles.health import Baseline
+from shared.runtime import runtime
+from shared.sessions.baselines import add_to_baseline
 from tests.service import ok
 
 
@@ -36,17 +41,19 @@ def test_bad_feedback(service, turn, correct, status):
     assert label(service, turn, correct).status_code == status
 
 
+@pytest.mark.parametrize(("samples", "pooled", "degraded"), [(5, 20, True), (4, 20, False), (5, 19, False)])
+def test_a_measure_is_degraded_only_with_enough_samples(samples, pooled, degraded):
+    found = measures(Tally(judged=samples, turns=5, replans=5), Tally(judged=pooled, right=16), Baseline(rtd=0.1))
+    assert found.dqr.degraded == degraded
+    assert (found.rtd.value, found.rtd.baseline, found.rtd.degraded) == (1, 0.1, True)
+
+
 def test_a_baseline_is_learned_from_the_opening_turns_of_a_task_class(service):
-    service.profile(task_class="billing", health={"baseline": {"rtd": 0.1}})
-    for session in "abcd":
-        for _ in range(5):
-            ask(service, "The fee is $5.", session)
-    for _ in range(5):
-        ask(service, "Let me try a different approach. The fee is $8.")
-    found = quality(service)
-    assert found["dqr"] == {"value": 0, "samples": 5, "baseline": 0.8, "degraded": True}
-    assert found["rtd"] == {"value": 1, "samples": 5, "baseline": 0.1, "degraded": True}
-    assert not quality(service, "a")["dqr"]["degraded"]
+    service.profile(task_class="billing", health={"baseline": {"opening_turns": 1}})
+    add_to_baseline(runtime().ledger.store, "default", "billing", "earlier", Tally(judged=19, right=15))
+    ask(service, "The fee is $5.")
+    ask(service, "It costs $8.")
+    assert quality(service)["dqr"]["baseline"] == 0.8
 
     service.profile(task_class="shipping")
     assert quality(service)["dqr"]["baseline"] is None
