@@ -1,45 +1,79 @@
-"""How often each signal fires on the transcripts that passed, and on those that failed.
+"""How often each signal fires on labelled transcripts, with 95% Wilson intervals.
 
-    python -m benchmarks.signals FILE [--quotes]
+    python -m benchmarks.signals FILE [--label KEY] [--half even|odd] [--system-tokens N] [--quotes]
 
-FILE holds many transcripts, as `clearhead diagnose` reads them, each with a `reward` that is 1 if its task succeeded.
+FILE holds many transcripts, as `clearhead diagnose` reads them. Each has a label, such as `reward` or `loops`.
 A signal counts if it fired at any turn. With --quotes, the words that fired it are printed, to be read.
 """
 
 import argparse
+import statistics
 import time
 from collections import Counter
 from pathlib import Path
 from typing import get_args
 
 from clearhead.cli.transcripts import messages_of, read_records
+from shared.calibration.scores import Score
 from shared.health.diagnosis import diagnose
+from shared.health.replay import replay
+from shared.health.transcripts import turns_of, unwatched
+from shared.health.watching import observe
 from shared.models.tokenizers import o200k
 from shared.profiles.health import HealthPolicy
+from shared.types.chat import Message
 from shared.types.health import Primary, Status, Supporting
+
+
+def request_times_ms(messages, count):
+    """What judging costs for each reply, as a request with no session has it done."""
+    for at, reply in enumerate(messages):
+        if reply.role == "assistant":
+            started = time.process_time()
+            stretch = [*unwatched(messages[:at], first_sight=True), reply]
+            *earlier, last = (turn.seen for turn in turns_of(stretch, count))
+            observe(replay(earlier, HealthPolicy(), count, "o200k"), last, HealthPolicy(), count)
+            yield 1000 * (time.process_time() - started)
+
+
+def rate(hits, total):
+    low, high = Score(right=hits, total=total).interval
+    return f"{hits}/{total} ({low:.0%} to {high:.0%})"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
+    parser.add_argument("--label", default="reward")
+    parser.add_argument("--half", choices=["even", "odd"], help="by place in the file, from 0")
+    parser.add_argument("--system-tokens", type=int, default=0, help="a system prompt to add, for logs that were cut")
     parser.add_argument("--quotes", action="store_true")
     options = parser.parse_args()
 
-    counts, count, seconds, turns = Counter(), o200k().count, 0, 0
-    for number, record in enumerate(read_records(options.file), 1):
-        outcome = "passed" if record["reward"] == 1 else "failed"
-        started = time.process_time()
-        found = diagnose(messages_of(record, number), HealthPolicy(), count)
-        seconds, turns = seconds + time.process_time() - started, turns + found.turn_count
+    counts, count, times = Counter(), o200k().count, []
+    system = Message(role="system", content="word " * options.system_tokens)
+    for place, record in enumerate(read_records(options.file)):
+        if options.half and place % 2 != (options.half == "odd"):
+            continue
+        label, messages = record[options.label], messages_of(record, place + 1)
+        for message in messages:  # the gateway has counted them before it judges
+            count(message.content)
+        times += request_times_ms(messages, count)
+        found = diagnose([system, *messages], HealthPolicy(), count)
         signals = (*found.signals, *found.earlier_signals)
-        counts.update((row, outcome) for row in ("transcripts", found.status, *(signal.name for signal in signals)))
+        rows = {"transcripts", found.status, *(signal.name for signal in signals)}
+        rows |= {"any primary signal"} if rows.intersection(get_args(Primary)) else set()
+        counts.update((row, label) for row in rows)
         for signal in signals if options.quotes else ():
-            print(f"{number} ({outcome}) {signal.name} at {signal.turns}", *signal.quotes, sep="\n    ")
+            print(f"{place} ({label}) {signal.name} at {signal.turns}", *signal.quotes, sep="\n    ")
 
-    print("| | Passed | Failed |\n|---|---|---|")
-    for row in ("transcripts", *get_args(Primary), *get_args(Supporting), *get_args(Status)):
-        print(f"| {row} | {counts[row, 'passed']} | {counts[row, 'failed']} |")
-    print(f"{turns} turns, {1000 * seconds / turns:.1f} ms of CPU time each")
+    labels = sorted({label for _, label in counts}, reverse=True)
+    print("| |", *(f"{options.label}: {label} |" for label in labels))
+    print("|---" * (1 + len(labels)) + "|")
+    for row in ("any primary signal", *get_args(Primary), *get_args(Supporting), *get_args(Status)):
+        print(f"| {row} |", *(f"{rate(counts[row, one], counts['transcripts', one])} |" for one in labels))
+    median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+    print(f"CPU time to judge a request with no session: median {median:.1f} ms, 95th percentile {slow:.1f} ms")
 
 
 if __name__ == "__main__":
