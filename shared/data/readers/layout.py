@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from shared.data.readers.headers import Verdict, judge_names
 from shared.data.readers.records import Record, usual_width
 from shared.data.readers.spellings import PLACEHOLDER
 
@@ -27,17 +28,42 @@ class Layout:
     """Of the header, or of the first row where there is none."""
     header: list[str] | None
     width: int
+    is_guessed: bool = False
+    """The first row has only words, and was taken for a header by their style."""
 
 
-def find_layout(records: list[Record]) -> Layout:
-    """`records` is a sample from the top of the file, and not empty."""
+def find_layout(records: list[Record], header: bool | None = None) -> Layout:
+    """`records` is a sample from the top of the file, and not empty. `header` is the caller's word on having one."""
     start = _find_start(records)
     if not _names_columns(records, start):
         start = _top_of_block(records, start)
     first = records[start]
-    if not _names_columns(records, start):
+    verdict = judge_first_row(records, start) if header is None else "header" if header else "row"
+    if verdict == "row":
         return Layout(first.line, None, len(first.cells))
-    return Layout(first.line, [first.cells[0].removeprefix("# "), *first.cells[1:]], len(first.cells))
+    names = [first.cells[0].removeprefix("# "), *first.cells[1:]]
+    return Layout(first.line, names, len(names), verdict == "likely header")
+
+
+def judge_first_row(records: list[Record], index: int) -> Verdict:
+    """Where the types of the cells cannot tell, and nothing else does, the row is a row."""
+    if not _names_columns(records, index):
+        return "row"
+    below = [record.cells for record in records[index + 1 :]]
+    return "header" if any(_compare_with_rows_below(records, index)) else judge_names(records[index].cells, below)
+
+
+def repeated_names(header: list[str]) -> list[str]:
+    """A note for each name that several columns have."""
+    groups: dict[str, list[str]] = {}
+    for given, name in zip(header, column_names(header), strict=True):
+        groups.setdefault(" ".join(given.split()).casefold(), []).append(name)
+    return [
+        f'{len(names)} columns are named "{names[0]}". Here they are {", ".join(names[:10])}, in that order, '
+        "and a figure on one leaves out the others."
+        for given, names in groups.items()
+        if given and len(names) > 1
+    ]
 
 
 def column_names(header: list[str]) -> list[str]:
