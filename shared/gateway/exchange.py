@@ -137,7 +137,7 @@ class Exchange:
         if not self.session:
             telemetry.turn_committed(result := judged(turn)[0].result)
             return result
-        resent.vault.keep()
+        resent.keep()
         result = commit(turn, resent.carried_into)
         measure(turn)
         if result.receipt.health.step == "escalate" and result.receipt.health.applied:

@@ -1,6 +1,6 @@
 """Makes a turn of an agent's request. With a session, what is new in its resent history is added to that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import cast
 
@@ -8,6 +8,7 @@ from shared.gateway.protocol import Asked
 from shared.health.transcripts import unwatched
 from shared.memory import transcript
 from shared.memory.entries import Entry
+from shared.models.protocols import Embedder
 from shared.profiles.loader import NamedProfile
 from shared.prompt.proxied import Proxied
 from shared.sessions.resending import mark, overlap
@@ -19,15 +20,18 @@ from shared.types.ids import new_token
 from shared.types.problem import Problem
 
 _EARLIER_SUBJECT = "[Left out: this was about an earlier subject.]"
+_NEWEST_SHARE = 0.25
+"""Of the ceiling. A fold keeps more than this of the newest messages."""
 
 
 class Resent:
     def __init__(self, turn: Turn, named: NamedProfile, asked: Asked, *, observes: bool) -> None:
         self._turn, self._named, self._asked, self._observes = turn, named, asked, observes
-        self._before, self.vault = turn.base, cast(DraftVault, turn.vault)
+        self._before, self._vault = turn.base, cast(DraftVault, turn.vault)
         self._places = [at for at, message in enumerate(asked.messages) if message.role != "system"]
         self._said = [asked.messages[at] for at in self._places]
         self._latest = max((at for at, one in enumerate(self._said) if one.role == "user"), default=None)
+        self._embed_later: Callable[[], object] | None = None
 
     def alone(self) -> ProxiedRequest:
         shown = dict(enumerate(self._asked.messages))
@@ -47,12 +51,15 @@ class Resent:
         numbers = [one.entry if one.entry < stop else None for one, stop in zip(held, ends, strict=False)][
             keeps - known :
         ]
-        count = self._turn.runtime.main_model(self._named.profile).model.tokenizer.count_message
+        model = self._turn.runtime.main_model(self._named.profile)
+        added = sum(map(model.model.tokenizer.count_message, self._said[first_new:]))
+        ceiling = model.budget.ceiling_tokens
+        may_fold_them = before.appended_tokens + added > ceiling and added > ceiling * _NEWEST_SHARE
         update = {
-            "transcript": self._appended(before, entries),
+            "transcript": self._appended(before, entries, embed_now=may_fold_them),
             "chat_marks": held,
             "chat_others": keeps + foreign - known if foreign > known else before.chat_others,
-            "appended_tokens": before.appended_tokens + sum(map(count, self._said[first_new:])),
+            "appended_tokens": before.appended_tokens + added,
         }
         self._turn.base = before.model_copy(update=update)
         start = min([end, *(number for number in numbers[foreign:] if number is not None)])
@@ -64,6 +71,11 @@ class Resent:
             first_entry=start if latest is None else latest,
             unwatched=unwatched(self._said, first_sight=not self._before.standing.watch.tally.turns),
         )
+
+    def keep(self) -> None:
+        if self._embed_later:
+            self._embed_later()
+        self._vault.keep()
 
     def carried_into(self, current: Snapshot) -> Snapshot:
         """The session as it is at the commit, with the new messages. An upload or a new subject may have come since."""
@@ -116,17 +128,24 @@ class Resent:
         said = {"turn": attempt.turn - 1, "at": attempt.started_at, "subject": self._before.subject, "pinned": pinned}
         return Entry.of(self._said[at], imported=True, **said)
 
-    def _appended(self, before: Snapshot, entries: Sequence[Entry]) -> object:
+    def _appended(self, before: Snapshot, entries: Sequence[Entry], *, embed_now: bool) -> object:
+        """Only recall needs the vectors. So those of messages that stay in the window wait for the reply."""
         if not entries:
             return before.transcript
-        prepared = transcript.prepare(entries, self._turn.runtime.embedder)
-        return transcript.append(self.vault, before.transcript, prepared, self._segment_key())
+        key, embedder = self._segment_key(), self._turn.runtime.embedder
+
+        def write(embedder: Embedder | None) -> object:
+            return transcript.append(self._vault, before.transcript, transcript.prepare(entries, embedder), key)
+
+        if embedder and not embed_now:
+            self._embed_later = lambda: write(embedder)
+        return write(embedder if embed_now else None)
 
     def _rewound(self, before: Snapshot, keeps: int) -> Snapshot:
         """As it was before the first message that the caller has changed."""
         entries = before.chat_marks[keeps].entry
         update = {
-            "transcript": transcript.truncate(self.vault, before.transcript, entries, self._segment_key()),
+            "transcript": transcript.truncate(self._vault, before.transcript, entries, self._segment_key()),
             "chat_marks": before.chat_marks[:keeps],
             "chat_others": min(before.chat_others, keeps),
             "buffer_start": min(before.buffer_start, entries),

@@ -104,27 +104,27 @@ class DraftVault(Vault):
         super().__init__(_DraftBlobs(real.blobs), 2**40)
         self._real = real
         self._saved: dict[str, Stored] = {}
-        self._segments: list[tuple[str, bytes, object, int]] = []
+        self._segments: dict[str, tuple[bytes, object, int]] = {}
         self._kept = False
 
     def save[T: Stored](self, key: str, value: T) -> T:
         return self._real.save(key, value) if self._kept else cast(T, self._saved.setdefault(key, value))
 
     def save_parsed(self, key: str, content: bytes, parsed: object, size_bytes: int) -> None:
-        self._segments.append((key, content, parsed, size_bytes))
+        self._segments[key] = (content, parsed, size_bytes)
         if self._kept:
-            self._real.save_parsed(*self._segments[-1])
+            self._real.save_parsed(key, content, parsed, size_bytes)
 
     def keep(self) -> None:
         """Writes what was saved, and from here on writes through."""
         for key, value in self._saved.items():
             self._real.blobs.create(key, value.model_dump_json().encode())
-        for segment in self._segments:
-            self._real.save_parsed(*segment)
+        for key, segment in self._segments.items():
+            self._real.save_parsed(key, *segment)
         self._kept = True
 
     def _parsed[T](self, key: str, parse: Callable[[bytes], T], weigh: Callable[[T], int] | None) -> T | None:
-        held = self._saved.get(key) or next((parsed for own, _, parsed, _ in self._segments if own == key), None)
+        held = self._saved.get(key) or (self._segments[key][1] if key in self._segments else None)
         own = super()._parsed(key, parse, weigh) if held is None else cast(T, held)
         return self._real._parsed(key, parse, weigh) if own is None else own
 
