@@ -52,7 +52,8 @@ def test_up_every_rung_with_nothing_lost(service, outside):
     tool = {"name": "refund", "description": "Refunds.", "approval": False}
     tool |= {"http": {"method": "POST", "url": f"{outside.origin}/refund"}}
     tool |= {"parameters": {"type": "object", "properties": {"order": {"type": "string"}}}}
-    service.profile(tools=[tool], health={"webhook": {"url": f"{outside.origin}/hook"}})
+    unchecked = {"arguments": {"refund": {"order": "skip"}}}  # so that only the record of the call holds the order
+    service.profile(tools=[tool], grounding=unchecked, health={"webhook": {"url": f"{outside.origin}/hook"}})
     answers, results = recaps(), []
     say(service, "Hello.", "My locker code is 7741.", facts={"plan": "annual"}, rules=[RULE])
     say(service, "Fine.", progress={"done": ["measured the zebra"], "next": ["paint the stripes"]})
