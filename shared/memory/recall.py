@@ -55,7 +55,7 @@ def for_a_statement(matches: Matches, transcript: Transcript) -> list[int]:
     """The few that are closest, and the few things closest in meaning that the user told."""
     strength = matches.strength
     related = strength >= _RELATED
-    by_user = _best_first(matches.cosines * related * _told(transcript))[:_FEW].tolist()
+    by_user = _best_first(matches.cosines * related * transcript.told)[:_FEW].tolist()
     closest = _best_first(strength * related * (strength >= strength.max() / 2))[: _FEW // 2].tolist()
     return list(dict.fromkeys([*closest, *by_user]))
 
@@ -69,7 +69,7 @@ def later_statements(number: int, transcript: Transcript, visible: Mask, embedde
     entry = transcript[number]
     if entry.role != "user":
         return []
-    later = visible & _told(transcript) & transcript.said_by("user") & (np.arange(len(visible)) > number)
+    later = visible & transcript.told & transcript.said_by("user") & (np.arange(len(visible)) > number)
     if not later.any():
         return []
     # A correction changes the numbers, so they are no sign of one.
@@ -81,13 +81,6 @@ def later_statements(number: int, transcript: Transcript, visible: Mask, embedde
     following = int(later.argmax())
     is_brief = following - number <= _AFTERTHOUGHT_ENTRIES and len(transcript[following].text) <= _AFTERTHOUGHT_CHARS
     return sorted({*[following] * is_brief, *alike[:1].tolist(), *np.sort(alike)[-1:].tolist()})
-
-
-def _told(transcript: Transcript) -> Mask:
-    """Not the assistant's words, and not a bare question."""
-    table = transcript.table
-    only_asks = pc.match_substring_regex(table["text"], r"^[^.!]*\?\s*$")
-    return np.asarray(pc.and_not(pc.not_equal(table["role"], "assistant"), only_asks))
 
 
 def _like_the_best(scores: Scores, transcript: Transcript, visible: Mask) -> Scores:

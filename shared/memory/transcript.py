@@ -112,6 +112,12 @@ class Transcript:
         return pa.concat_tables(segment.table for segment in self._segments)
 
     @cached_property
+    def told(self) -> Mask:
+        """Not the assistant's words, and not a bare question."""
+        only_asks = pc.match_substring_regex(self.table["text"], r"^[^.!]*\?\s*$")
+        return np.asarray(pc.and_not(pc.not_equal(self.table["role"], "assistant"), only_asks))
+
+    @cached_property
     def days(self) -> NDArray[np.datetime64]:
         return np.asarray(pc.utf8_slice_codeunits(self.table["at"], 0, 10).cast(pa.date32()))
 

@@ -77,19 +77,19 @@ def _fitted(material: Material, history: History, rounds: Sequence[Round], room:
     with_reader = empty.model_copy(update={"tools": (*empty.tools, READ)})
     reader = tokenizer.count_prompt(with_reader) - (room - free) if material.reads_folds else 0
     chosen = Selection(list(material.facts), list(material.slices))
-    if size(items) + added(chosen) <= free and not any(item.skipped for item in items):
+    total = size(items)
+    if total + added(chosen) <= free and not any(item.skipped for item in items):
         window = fold(items, free, tokenizer)
     else:
-        items = [*opening, *(history.recent or history.items), *chain(*steps)]
+        if history.recent:
+            total = size(items := [*opening, *history.recent, *chain(*steps)])
         fixed = size(item for item in items if item.message.role == "system")
         fixed += 0 if material.relayed else size(history.items[-1:])
         rest = free - fixed - added(Selection())
         # "Yes, do that" means nothing without what came before it, so some room is kept from the evidence.
         newest = size(steps[-1] if steps else _newest(items) if material.relayed else ())
         stubs = (MERGED_STUB_TOKENS + reader) * (len(items) > len(opening) + 1 or items[-1].skipped > 0)
-        least = min(
-            newest + min(size(items) - fixed - newest, _HISTORY_SHARE * rest) + stubs, _CONVERSATION_SHARE * rest
-        )
+        least = min(newest + min(total - fixed - newest, _HISTORY_SHARE * rest) + stubs, _CONVERSATION_SHARE * rest)
         chosen = select(material, int(rest - max(least, newest * (not material.relayed))), count)
         # The same room is set aside in every turn, or the folds would move and nothing could be cached.
         reserve = max(added(chosen), added(Selection()) + material.evidence_tokens * bool(material.data_keys))

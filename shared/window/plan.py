@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from shared.models.protocols import Tokenizer
+from shared.text.memo import memo
 from shared.text.terms import content_terms
 from shared.window.items import Item, answers, exchanges
 
@@ -23,6 +24,7 @@ _LONG_SPEECH_TOKENS = 250
 _LATEST_CALL_TOKENS = 300
 _FRAMES_SHARE = 0.04
 _TOKENS_A_NAME_TOKEN = 3
+_REMEMBERED_CHARS = 1_000_000
 _MAX_NAMES_TOKENS = 5000
 _RECENT_SHARE = 0.25
 _NEWEST_SHARE = 0.25
@@ -169,7 +171,7 @@ class Plan:
 
     def _terms(self, at: int) -> frozenset[str]:
         if at not in self._known_terms:
-            self._known_terms[at] = frozenset(content_terms(self._items[at].message.content))
+            self._known_terms[at] = _terms_of(self._items[at].message.content)
         return self._known_terms[at]
 
     @cached_property
@@ -260,3 +262,8 @@ class Plan:
 
     def _whole_size(self, exchange: range) -> int:
         return sum(self._whole_sizes[exchange.start : exchange.stop])
+
+
+@memo(_REMEMBERED_CHARS)
+def _terms_of(text: str) -> frozenset[str]:
+    return frozenset(content_terms(text))
