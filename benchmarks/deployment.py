@@ -1,4 +1,4 @@
-"""Installs the deployment zip from its requirements.txt alone, has Azure's Python worker index it, and takes turns.
+"""Builds and unpacks the deployment zip, has Azure's Python worker index it, and takes turns.
 
     python -m benchmarks.deployment
 
@@ -20,9 +20,10 @@ from tempfile import TemporaryDirectory
 
 from clearhead.bundle import APP_ROOT, app_files, write_bundle
 from clearhead.emulators import azure_emulators
+from clearhead.packages import SITE_PACKAGES, package_files
 from tests.model_server import ModelServer, text_of
 
-_INDEX_RUNS = 5
+_INDEX_RUNS = 3
 _WORKER = ("azure-functions-runtime",)
 _LOCAL_HOST = ("croniter",)
 
@@ -31,16 +32,16 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         archive, app, host = folder / "clearhead.zip", folder / "app", folder / "host"
-        write_bundle(app_files("scheduler", APP_ROOT / "examples" / "profiles"), archive)
+        installed = package_files(APP_ROOT / "requirements.txt", folder / "packages")
+        write_bundle({**app_files("scheduler", APP_ROOT / "examples" / "profiles"), **installed}, archive)
         with zipfile.ZipFile(archive) as opened:
             opened.extractall(app)
-        packages = app / ".python_packages" / "lib" / "site-packages"
-        _install(packages, "--requirement", str(app / "requirements.txt"))
+        packages = app / SITE_PACKAGES
         # Azure supplies the worker. What stands in for its host lies apart too, and comes last on the path.
         _install(host, *(f"{name}=={version(name)}" for name in (*_WORKER, *_LOCAL_HOST)))
         shutil.copytree(APP_ROOT / "clearhead", host / "clearhead")
         installed_mb = sum(path.stat().st_size for path in packages.rglob("*") if path.is_file()) / 2**20
-        print(f"Zip: {archive.stat().st_size / 2**20:.1f} MB. Installed: {installed_mb:.0f} MB.")
+        print(f"Zip: {archive.stat().st_size / 2**20:.1f} MB. Its packages, unpacked: {installed_mb:.0f} MB.")
 
         def probe(task: str, settings: dict[str, str]) -> dict[str, float]:
             # -S hides this environment's packages. -B, as the app's folder is read-only on Azure.
@@ -49,9 +50,10 @@ def main() -> None:
             done = subprocess.run(command, cwd=app, env=environment, stdout=subprocess.PIPE, check=True)
             return dict(json.loads(done.stdout))
 
-        for state in ("no bytecode", "bytecode"):
-            if state == "bytecode":
-                subprocess.run([sys.executable, "-m", "compileall", "-qq", str(packages), str(host)], check=False)
+        for state in ("bytecode", "no bytecode"):
+            if state == "no bytecode":  # as azd uploads them
+                for cache in list(packages.rglob("__pycache__")):
+                    shutil.rmtree(cache)
             runs = [probe("index", {}) for _ in range(_INDEX_RUNS)]
             wall_s, cpu_s, exporter_s = (
                 statistics.median(run[name] for run in runs) for name in ("wall_s", "cpu_s", "exporter_s")

@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import shared
@@ -29,7 +29,7 @@ def app_files(backend: str, profiles: Path | None) -> dict[str, bytes]:
     return files | (_profile_files(profiles) if profiles else {}) | {f"{PROFILES}/README": b"CLEARHEAD_PROFILES\n"}
 
 
-def write_bundle(files: dict[str, bytes], out: Path) -> None:
+def write_bundle(files: Mapping[str, bytes | Path], out: Path) -> None:
     """A zip, which is the same for the same files. For any other name, a new folder."""
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -38,15 +38,19 @@ def write_bundle(files: dict[str, bytes], out: Path) -> None:
                 for name, content in sorted(files.items()):
                     entry = zipfile.ZipInfo(name)
                     entry.external_attr = 0o100644 << 16
-                    archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+                    archive.writestr(entry, _read(content), zipfile.ZIP_DEFLATED)
         else:
             out.mkdir()
             for name, content in files.items():
                 (out / name).parent.mkdir(parents=True, exist_ok=True)
-                (out / name).write_bytes(content)
+                (out / name).write_bytes(_read(content))
     except OSError as error:
         remedy = "Give --out a .zip file, or a folder that does not exist yet."
         raise Problem(422, "no_file", f"{out} cannot be written: {error.strerror}.", remedy) from None
+
+
+def _read(content: bytes | Path) -> bytes:
+    return content.read_bytes() if isinstance(content, Path) else content
 
 
 def _profile_files(folder: Path) -> dict[str, bytes]:

@@ -5,12 +5,52 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 from packaging.requirements import Requirement
 
 from clearhead.bundle import APP_ROOT
+from clearhead.packages import package_files
 from shared.profiles.loader import load_profiles
 
 NOT_DEPLOYED = {"opentelemetry-exporter-otlp-proto-http", "rich", "typer"}
+
+
+@pytest.fixture(autouse=True)
+def wheels(tmp_path, monkeypatch):
+    """The real installer, with one requirement and a folder for its index."""
+    folder = tmp_path / "wheels"
+    folder.mkdir()
+    for platform in ("manylinux_2_17_x86_64", "manylinux_2_34_x86_64", "macosx_11_0_arm64"):
+        with zipfile.ZipFile(folder / f"pyarrow-1-cp313-cp313-{platform}.whl", "w") as wheel:
+            wheel.writestr("pyarrow/__init__.py", f"PLATFORM = {platform!r}")
+            wheel.writestr("pyarrow/include/arrow.h", "")
+            wheel.writestr("pyarrow-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: pyarrow\nVersion: 1\n")
+            wheel.writestr("pyarrow-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: false\n")
+            wheel.writestr("pyarrow-1.dist-info/RECORD", "")
+    requirements = tmp_path / "requirements.txt"
+    requirements.write_text(f"--no-index\n--find-links {folder.as_uri()}\npyarrow==1\n")
+    monkeypatch.setattr("clearhead.packages.package_files", lambda _, target: package_files(requirements, target))
+    return folder
+
+
+def test_packages_are_azures_builds_compiled_and_without_what_is_never_loaded(clearhead):
+    assert clearhead("package", "--out", "app").stderr == ""
+    installed = Path("app/.python_packages/lib/site-packages/pyarrow")
+    assert "manylinux_2_17_x86_64" in (installed / "__init__.py").read_text()
+    flags = (installed / "__pycache__/__init__.cpython-313.pyc").read_bytes()[4]
+    assert flags == 1, "bytecode that is checked by its source's time would be stale once unzipped"
+    assert not (installed / "include").exists()
+
+
+def test_a_package_with_no_wheel_for_azure_stops_the_build(clearhead, wheels):
+    next(wheels.glob("*2_17*")).unlink()
+    result = clearhead("package")
+    assert result.exit_code == 1 and "wheel for Linux" in result.stderr and not Path("dist").exists()
+    assert clearhead("package", "--no-packages").exit_code == 0
+
+
+def test_azd_asks_for_no_remote_build():
+    assert yaml.safe_load((APP_ROOT / "azure.yaml").read_text())["services"]["api"]["remoteBuild"] is False
 
 
 def test_the_zip_holds_the_app_and_nothing_of_the_checkout(clearhead):
@@ -20,8 +60,14 @@ def test_the_zip_holds_the_app_and_nothing_of_the_checkout(clearhead):
         names = archive.namelist()
         assert b"azureManaged" in archive.read("host.json")
     code = {"function_app.py", "api", "orchestrators", "activities", "shared"}
-    assert {name.split("/")[0] for name in names} == code | {"host.json", "requirements.txt", "profiles"}
-    assert {Path(name).suffix for name in names} & {".pyc", ".xz", ".jinja"} == {".xz", ".jinja"}
+    assert {name.split("/")[0] for name in names} == code | {
+        "host.json",
+        "requirements.txt",
+        "profiles",
+        ".python_packages",
+    }
+    own = [name for name in names if not name.startswith(".python_packages")]
+    assert {Path(name).suffix for name in own} & {".pyc", ".xz", ".jinja"} == {".xz", ".jinja"}
     clearhead("package")
     assert Path("dist/clearhead.zip").read_bytes() == first
 
