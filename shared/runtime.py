@@ -12,15 +12,17 @@ from shared.budget.metered import MeteredModel
 from shared.calibration.record import Calibration
 from shared.calibration.store import Calibrations
 from shared.models.connect import agent_model, chat_model, embedder
+from shared.models.families import default_effort
 from shared.models.protocols import ChatModel, Embedder
 from shared.profiles.loader import DEFAULT, NamedProfile, load_profiles
-from shared.profiles.schema import Profile
+from shared.profiles.schema import Models, Profile
 from shared.sessions.ledger import Ledger
 from shared.settings import Settings, read_settings
 from shared.stores.connect import open_stores
 from shared.stores.vault import Vault
 from shared.tools.toolbox import ProfileTool, load_tools
 from shared.types.chat import Tool
+from shared.types.effort import THINKING, Allowance, Effort
 from shared.types.problem import Problem
 
 _ROUTER_OUTPUT_TOKENS = 1024
@@ -50,7 +52,7 @@ class Runtime:
         return Calibrations(self.ledger.store)
 
     def calibration(self, profile: Profile) -> Calibration:
-        return self.calibrations.of(self._model(profile.models.main).name, profile.task_class)
+        return self.calibrations.of(self.main_model(profile).model.name, profile.task_class)
 
     def profile(self, name: str, model: str | None = None) -> NamedProfile:
         """`model` takes the place of the profile's own."""
@@ -60,7 +62,7 @@ class Runtime:
         named = self.profiles[name]
         if model in (None, named.profile.models.main):
             return named
-        models = named.profile.models.model_copy(update={"main": model})
+        models = named.profile.models.model_copy(update={"main": model, "reasoning_effort": None})
         return replace(named, profile=named.profile.model_copy(update={"models": models}))
 
     @property
@@ -75,32 +77,38 @@ class Runtime:
         return self.profile(name, model if model in self.profiles[name].profile.models.pass_through else None)
 
     def main_model(self, profile: Profile, drift: dict[str, float] | None = None) -> MeteredModel:
-        model, models = self._model(profile.models.main), profile.models
+        models, effort = profile.models, self._effort(profile, profile.models.main)
+        model = self._model(models.main, effort)
         window = self.settings.context_window or models.context_window or model.context_window
         budget = self._budget(profile, window, (drift or {}).get(model.name, 1.0))
-        return MeteredModel(model, budget, models.max_output_tokens, models.timeout_s)
+        return _answering(model, budget, effort, models)
 
     def subagent_model(self, profile: Profile, drift: dict[str, float]) -> MeteredModel:
         policy = profile.subagents
         name = policy.model or profile.models.main
+        effort = self._effort(profile, name)
         model = (
-            self._model(name)
+            self._model(name, effort)
             if policy.runner == "model"
-            else self.once(("agent", name), lambda: agent_model(self.settings, name))
+            else self.once(("agent", name, effort), lambda: agent_model(self.settings, name, effort))
         )
         window = self.settings.context_window or profile.models.context_window or model.context_window
         budget = self._budget(profile, window, drift.get(model.name, 1.0))
         budget = replace(budget, ceiling_tokens=min(budget.ceiling_tokens, int(policy.max_fill * budget.window_tokens)))
-        return MeteredModel(model, budget, profile.models.max_output_tokens, profile.models.timeout_s)
+        return _answering(model, budget, effort, profile.models)
 
     def router_model(self, profile: Profile) -> MeteredModel | None:
         name = profile.models.router or self.settings.router_model
         if name is None:
             return None
-        model = self._model(name)
+        usual = self.settings.router_reasoning_effort if name == self.settings.router_model else None
+        effort = profile.models.router_reasoning_effort or usual
+        model = self._model(name, effort)
         windows = (model.context_window, self.settings.context_window or profile.models.context_window)
         budget = self._budget(profile, min(filter(None, windows), default=None), 1.0)
-        return MeteredModel(model, budget, _ROUTER_OUTPUT_TOKENS, profile.models.router_timeout_s)
+        thinking, models = _thinking(model, effort), profile.models
+        timeout_s = models.router_timeout_s + (0 if "router_timeout_s" in models.model_fields_set else thinking.time_s)
+        return MeteredModel(model, budget, _ROUTER_OUTPUT_TOKENS + thinking.tokens, timeout_s)
 
     def tools(self, named: NamedProfile) -> dict[str, ProfileTool]:
         def load() -> dict[str, ProfileTool]:
@@ -122,14 +130,32 @@ class Runtime:
                     self._opened[key] = make()
         return cast(T, self._opened[key])
 
-    def _model(self, name: str | None) -> ChatModel:
-        return self.once(("model", name), lambda: chat_model(self.settings, name))
+    def _model(self, name: str | None, effort: Effort | None) -> ChatModel:
+        return self.once(("model", name, effort), lambda: chat_model(self.settings, name, effort))
+
+    def _effort(self, profile: Profile, name: str | None) -> Effort | None:
+        """An effort holds only for the model that it was set beside, since another may refuse it."""
+        if profile.models.reasoning_effort and name == profile.models.main:
+            return profile.models.reasoning_effort
+        is_usual = name in (None, self.settings.model, self.settings.model_deployment_name)
+        return self.settings.reasoning_effort if is_usual else None
 
     def _budget(self, profile: Profile, window_tokens: int | None, drift: float) -> Budget:
         limits = profile.budget
         if self.settings.max_prompt_tokens:
             limits = limits.model_copy(update={"max_prompt_tokens": self.settings.max_prompt_tokens})
         return Budget.of(limits, window_tokens or ASSUMED_WINDOW_TOKENS, drift)
+
+
+def _answering(model: ChatModel, budget: Budget, effort: Effort | None, models: Models) -> MeteredModel:
+    """A limit that the profile leaves at its default grows by what the model's thinking may take."""
+    thinking, given = _thinking(model, effort), models.model_fields_set
+    tokens = models.max_output_tokens + (0 if "max_output_tokens" in given else thinking.tokens)
+    return MeteredModel(model, budget, tokens, models.timeout_s + (0 if "timeout_s" in given else thinking.time_s))
+
+
+def _thinking(model: ChatModel, effort: Effort | None) -> Allowance:
+    return THINKING[effort or default_effort(model.name)]
 
 
 _starting = threading.Lock()

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from shared.types.effort import Effort
 from shared.types.problem import Problem
 
 
@@ -22,6 +23,8 @@ class Settings(BaseSettings):
     project_endpoint: str | None = Field(None, validation_alias="PROJECT_ENDPOINT", pattern=r"^https?://\S+$")
     model_deployment_name: str | None = Field(None, validation_alias="MODEL_DEPLOYMENT_NAME")
     router_model: str | None = None
+    reasoning_effort: Effort | None = None
+    router_reasoning_effort: Effort | None = None
     local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     tokenizer: str | None = None
     embeddings: Literal["auto", "off"] = "auto"

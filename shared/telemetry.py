@@ -14,6 +14,7 @@ from shared.types.problem import Problem
 from shared.types.turn import BudgetStatus, TurnResult
 
 OPERATION = "gen_ai.operation.name"
+PROVIDER = "gen_ai.provider.name"
 REQUEST_MODEL = "gen_ai.request.model"
 RESPONSE_MODEL = "gen_ai.response.model"
 INPUT_TOKENS = "gen_ai.usage.input_tokens"
@@ -51,16 +52,20 @@ _overdue = _meter.create_counter("clearhead.suite.overdue")
 _ticks = _meter.create_counter("clearhead.suite.timer_ticks")
 
 
-def model_call(call: Callable[[], Reply], model: str, fill: float, ceiling_tokens: int, status: BudgetStatus) -> Reply:
-    with model_span(model, fill, ceiling_tokens, status) as answered:
+def model_call(
+    call: Callable[[], Reply], provider: str, model: str, fill: float, ceiling_tokens: int, status: BudgetStatus
+) -> Reply:
+    with model_span(provider, model, fill, ceiling_tokens, status) as answered:
         answered(reply := call())
     return reply
 
 
 @contextmanager
-def model_span(model: str, fill: float, ceiling_tokens: int, status: BudgetStatus) -> Iterator[Callable[[Reply], None]]:
+def model_span(
+    provider: str, model: str, fill: float, ceiling_tokens: int, status: BudgetStatus
+) -> Iterator[Callable[[Reply], None]]:
     """It is not made the current span, since a stream goes on in other threads."""
-    named = {OPERATION: "chat", REQUEST_MODEL: model}
+    named = {OPERATION: "chat", PROVIDER: provider, REQUEST_MODEL: model}
     started, failure = time.monotonic(), dict[str, str]()
     attributes: dict[str, str | float] = {**named, FILL: fill, CEILING_TOKENS: ceiling_tokens, BUDGET_STATUS: status}
     span = _tracer.start_span(f"chat {model}", kind=trace.SpanKind.CLIENT, attributes=attributes)

@@ -33,6 +33,7 @@ def test_spans_and_metrics_reach_a_collector_and_hold_no_content(service, monkey
         2000,
         "ok",
     )
+    assert answered["gen_ai.provider.name"].string_value == "openai"
     assert answered["gen_ai.usage.input_tokens"].int_value > 0 and answered["clearhead.fill"].double_value > 0
     resources = ExportMetricsServiceRequest.FromString(sent["/v1/metrics"]).resource_metrics
     names = {metric.name for one in resources for scope in one.scope_metrics for metric in scope.metrics}

@@ -62,7 +62,8 @@ def chosen_profile(name_or_file: str | None) -> Iterator[str | None]:
 def only_profile(name: str, profile: Profile) -> Iterator[None]:
     """In a folder of its own, since the service takes every YAML file beside it for a profile too."""
     with _temporary_folder() as folder, overridden({"CLEARHEAD_PROFILES": folder}):
-        written = yaml.safe_dump(profile.model_dump(mode="json"), sort_keys=False)
+        models = profile.models.model_dump(mode="json", exclude_unset=True)  # a limit that is written cannot grow
+        written = yaml.safe_dump(profile.model_dump(mode="json") | {"models": models}, sort_keys=False)
         (folder / f"{name}.yaml").write_text(written, "utf-8")
         yield
 

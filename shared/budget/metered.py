@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from shared import telemetry
 from shared.budget.ceiling import Budget
-from shared.models.protocols import ChatModel
+from shared.models.protocols import ChatModel, Served
 from shared.types.chat import Prompt, Reply
 from shared.types.problem import Problem
 
@@ -17,6 +17,10 @@ class MeteredModel:
     budget: Budget
     max_output_tokens: int
     timeout_s: float
+
+    @property
+    def provider(self) -> str:
+        return self.model.endpoint.provider if isinstance(self.model, Served) else "llama.cpp"
 
     def under(self, ceiling_tokens: int | None) -> "MeteredModel":
         """With a calibrated ceiling, which can only lower the configured one."""
@@ -40,6 +44,7 @@ class MeteredModel:
         output_tokens = max(min(self.max_output_tokens, self.budget.window_tokens - tokens), 1)
         return telemetry.model_call(
             lambda: self.model.complete(prompt, max_output_tokens=output_tokens, timeout_s=self.timeout_s),
+            self.provider,
             self.model.name,
             self.budget.fill(tokens),
             self.budget.ceiling_tokens,

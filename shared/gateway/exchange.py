@@ -123,7 +123,10 @@ class Exchange:
         model, dialect = turn.model, self.dialect
         provider = Provider(model, self.transport, chat_only=self.runtime.settings.model_api == "chat")
         body, fill = dialect.request(compiled.prompt), model.budget.fill(compiled.tokens)
-        with telemetry.model_span(model.model.name, fill, model.budget.ceiling_tokens, compiled.status) as answered:
+        span = telemetry.model_span(
+            model.provider, model.model.name, fill, model.budget.ceiling_tokens, compiled.status
+        )
+        with span as answered:
             if relay:
                 whole = yield from relay.step(provider.stream(dialect.path, body), _hidden(compiled))
             else:

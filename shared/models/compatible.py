@@ -11,6 +11,7 @@ from shared.models.failures import Endpoint, broke_off, filtered, require_conten
 from shared.models.protocols import Tokenizer
 from shared.models.unicode import well_formed, well_formed_body
 from shared.types.chat import Prompt, Reply, ToolCall, Usage
+from shared.types.effort import Effort
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -20,10 +21,13 @@ if TYPE_CHECKING:
 class CompatibleModel:
     calls_tools = True
 
-    def __init__(self, url: str, key: SecretStr | None, name: str, tokenizer: Tokenizer) -> None:
+    def __init__(
+        self, url: str, key: SecretStr | None, name: str, tokenizer: Tokenizer, effort: Effort | None = None
+    ) -> None:
         self.name = name
         self.tokenizer = tokenizer
         self._key = key
+        self._effort = effort
         self.base_url = url.rstrip("/")
         self.endpoint = compatible_endpoint(url, "CLEARHEAD_MODEL")
         # On Azure the name is a deployment's, which says nothing sure about the model behind it.
@@ -31,6 +35,8 @@ class CompatibleModel:
 
     def complete(self, prompt: Prompt, *, max_output_tokens: int, timeout_s: float) -> Reply:
         body = well_formed_body(prompt.wire()) | self._decoding(max_output_tokens)
+        if effort := families.chat_effort_with_tools(self.name, self._effort) if prompt.tools else self._effort:
+            body["reasoning_effort"] = effort
         completions = self._client.chat.completions
         with self.endpoint.calling(self.name):
             reply = self._read(completions.create(model=self.name, timeout=timeout_s, **body))

@@ -9,34 +9,36 @@ from shared.models.foundry_agent import FoundryAgent
 from shared.models.protocols import ChatModel, Embedder, Tokenizer
 from shared.models.tokenizers import named_tokenizer, o200k
 from shared.settings import Settings
+from shared.types.effort import Effort
 from shared.types.problem import Problem
 
 log = logging.getLogger(__name__)
 
 
-def chat_model(settings: Settings, name: str | None = None) -> ChatModel:
+def chat_model(settings: Settings, name: str | None = None, effort: Effort | None = None) -> ChatModel:
     """`name` picks another model or deployment at the same endpoint."""
     if settings.model_url and settings.model:
-        return CompatibleModel(settings.model_url, settings.model_key, name or settings.model, _tokenizer(settings))
+        name = name or settings.model
+        return CompatibleModel(settings.model_url, settings.model_key, name, _tokenizer(settings), effort)
     if settings.project_endpoint and settings.model_deployment_name:
         from shared.credential import azure_credential
 
         deployment = name or settings.model_deployment_name
-        return FoundryModel(settings.project_endpoint, azure_credential(), deployment, _tokenizer(settings))
+        return FoundryModel(settings.project_endpoint, azure_credential(), deployment, _tokenizer(settings), effort)
 
     from shared.models.local import local_model
 
     return local_model(name or settings.local_model)
 
 
-def agent_model(settings: Settings, name: str | None = None) -> ChatModel:
+def agent_model(settings: Settings, name: str | None = None, effort: Effort | None = None) -> ChatModel:
     if not (settings.project_endpoint and settings.model_deployment_name):
         cause = "The profile runs subagents in Foundry Agent Service, and no Foundry project is set."
         raise Problem(500, "bad_settings", cause, "Set PROJECT_ENDPOINT, or set `subagents.runner` to `model`.")
     from shared.credential import azure_credential
 
     deployment = name or settings.model_deployment_name
-    return FoundryAgent(settings.project_endpoint, azure_credential(), deployment, _tokenizer(settings))
+    return FoundryAgent(settings.project_endpoint, azure_credential(), deployment, _tokenizer(settings), effort)
 
 
 def embedder(settings: Settings) -> Embedder | None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 RETRY_AFTER_S = 1.0
 _FILTERED = re.compile(r"content_filter|content_policy_violation|ResponsibleAIPolicyViolation")
+_EFFORT = re.compile(r"reasoning[._]effort")
 _OVERFLOWED = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 
 
@@ -36,6 +37,11 @@ class Endpoint:
     @property
     def on_azure(self) -> bool:
         return (urlsplit(self.url).hostname or "").endswith((".azure.com", ".azure.us", ".azure.cn"))
+
+    @property
+    def provider(self) -> str:
+        """As OpenTelemetry names it. Any other server is named for the protocol that it speaks."""
+        return "azure.ai.openai" if self.on_azure else "openai"
 
     @contextmanager
     def calling(self, model: str) -> Iterator[None]:
@@ -84,6 +90,9 @@ class Endpoint:
             remedy = "Try again. If it lasts, look at the model server's log or status page."
             after_s = wait_s(error.response.headers)
             return Problem(503 if status == 503 else 502, "model_failed", f"{answered}.", remedy, retry_after_s=after_s)
+        if _EFFORT.search(str(error.body)):
+            remedy = "Set a reasoning effort that it takes, or unset it. Tools in chat completions may need `none`."
+            return Problem(502, "model_refused", f"{answered}, objecting to the reasoning effort.", remedy)
         about = f", objecting to `{error.param}`" if re.fullmatch(r"[a-z_.\[\]\d]{1,40}", str(error.param)) else ""
         remedy = "Check that the model supports what it is sent: see docs/models.md."
         return Problem(502, "model_refused", f"{answered}{about}.", remedy)
@@ -113,7 +122,7 @@ def require_content(reply: Reply, max_output_tokens: int) -> Reply:
         return reply
     if reply.cut:
         cause = f"{reply.model} spent all {max_output_tokens} output tokens before it wrote an answer."
-        remedy = "Raise the output limit, `models.max_output_tokens`: a reasoning model's thinking counts against it."
+        remedy = "Set a low reasoning effort, or raise the output limit, `models.max_output_tokens`."
         raise Problem(502, "output_limit", cause, remedy)
     cause, remedy = f"{reply.model} returned an empty reply.", "Try again, or reword the message."
     raise Problem(502, "model_reply_empty", cause, remedy, retry_after_s=RETRY_AFTER_S)

@@ -5,10 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
+from shared.models import families
 from shared.models.failures import Endpoint, broke_off, filtered, require_content
+from shared.models.output_items import answer_text, lacks_sealed_reasoning, read_message
 from shared.models.protocols import Tokenizer
-from shared.models.unicode import well_formed, well_formed_body
-from shared.types.chat import Message, Prompt, Reply, ToolCall, Usage
+from shared.models.unicode import well_formed_body
+from shared.types.chat import Message, Prompt, Reply, Usage
+from shared.types.effort import Effort
 from shared.types.problem import Problem
 
 if TYPE_CHECKING:
@@ -26,15 +29,28 @@ class FoundryModel:
     # A deployment's name says nothing sure about its model, so the window is unknown and no temperature is sent.
     context_window: int | None = None
 
-    def __init__(self, project_url: str, credential: "TokenCredential", name: str, tokenizer: Tokenizer) -> None:
+    def __init__(
+        self,
+        project_url: str,
+        credential: "TokenCredential",
+        name: str,
+        tokenizer: Tokenizer,
+        effort: Effort | None = None,
+    ) -> None:
         self.name = name
         self.tokenizer = tokenizer
         self._credential = credential
+        self._effort = effort
+        self._reasons = effort not in (None, "none") or families.reasons(name)
         self.endpoint = foundry_endpoint(project_url, "MODEL_DEPLOYMENT_NAME")
 
     def complete(self, prompt: Prompt, *, max_output_tokens: int, timeout_s: float) -> Reply:
         body = well_formed_body(_body(prompt))
         body["max_output_tokens"] = max(max_output_tokens, MIN_OUTPUT_TOKENS)
+        if self._effort:
+            body["reasoning"] = {"effort": self._effort}
+        if self._reasons and prompt.tools:  # a model that does not reason refuses this
+            body["include"] = ["reasoning.encrypted_content"]
         body = self._addressed(body)
         responses = self._client.responses
         with self.endpoint.calling(self.name):
@@ -62,15 +78,12 @@ class FoundryModel:
         stopped_by = response.incomplete_details.reason if response.incomplete_details else None
         if stopped_by == "content_filter":
             raise filtered("reply")
-        parts = [part for item in response.output if item.type == "message" for part in item.content]
-        usage = response.usage
-        return Reply(
-            text=well_formed("".join(part.refusal if part.type == "refusal" else part.text for part in parts)),
-            tool_calls=tuple(
-                ToolCall(id=item.call_id, name=item.name, arguments=item.arguments)
-                for item in response.output
-                if item.type == "function_call"
-            ),
+        written = [item.model_dump(exclude_unset=True, exclude_none=True, warnings=False) for item in response.output]
+        output, usage = well_formed_body({"output": written})["output"], response.usage
+        self._reasons |= lacks_sealed_reasoning(output)
+        details = usage.output_tokens_details if usage else None
+        reply = Reply.of(
+            read_message(output, (details and details.reasoning_tokens) or 0),
             cut=stopped_by == "max_output_tokens",
             model=response.model or self.name,
             usage=Usage(
@@ -81,6 +94,7 @@ class FoundryModel:
             if usage
             else Usage(),
         )
+        return reply.model_copy(update={"text": answer_text(output)})
 
     @cached_property
     def _client(self) -> "OpenAI":

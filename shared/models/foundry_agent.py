@@ -21,7 +21,7 @@ class FoundryAgent(FoundryModel):
 
     def _addressed(self, body: dict[str, Any]) -> dict[str, Any]:
         system, *rest = body.pop("input")
-        fixed: dict[str, Any] = {key: body.pop(key) for key in ("tools", "text") if key in body}
+        fixed: dict[str, Any] = {key: body.pop(key) for key in ("tools", "text", "reasoning") if key in body}
         definition = {"kind": "prompt", "model": self.name, "instructions": system["content"], **fixed}
         name = f"clearhead-{digest(repr(definition))[:24]}"
         with self._creating:

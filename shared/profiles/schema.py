@@ -12,12 +12,15 @@ from shared.profiles.suites import CalibrationPolicy, Prices, ScheduledSuite
 from shared.profiles.tools import Tools
 from shared.text.synonyms import Synonyms
 from shared.types.base import Input
+from shared.types.effort import Effort
 from shared.types.ids import fact_name
 from shared.types.reading import ReadOptions
 from shared.types.zones import TimeZone
 
 Share = Annotated[float, Field(gt=0, le=1)]
 Text = Annotated[str, Field(min_length=1)]
+OptionalEffort = Annotated[Effort | None, Field(exclude_if=lambda effort: effort is None)]
+"""Unset, it leaves a profile's digest as it is."""
 Retired = Annotated[NonNegativeInt | None, Field(exclude=True)]
 """A key that a profile may still have, and that does nothing."""
 
@@ -29,6 +32,8 @@ class Models(Input):
     router: str | None = None
     pass_through: list[Text] = []
     context_window: PositiveInt | None = None
+    reasoning_effort: OptionalEffort = None
+    router_reasoning_effort: OptionalEffort = None
     max_output_tokens: PositiveInt = 2048
     timeout_s: PositiveFloat = 45
     router_timeout_s: PositiveFloat = 8

@@ -50,7 +50,8 @@ def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot:
     subject, is_new = turn.view.subject, turn.first_entry is None
     said = {"turn": attempt.turn, "at": turn.began, "subject": subject}
     asked = Message(role="user", content=needs.message if is_new else needs.remark)
-    reply = last.answering(result.answer) if needs.proxied else Message(role="assistant", content=result.answer)
+    as_written = needs.proxied or (last.message.items and not last.tool_calls)  # an answer keeps its phase
+    reply = last.answering(result.answer) if as_written else Message(role="assistant", content=result.answer)
     entries = [Entry.of(asked, pinned=needs.pinned and is_new, **said)] * bool(asked.content)
     if (reply.content or needs.proxied) and not result.tool_calls:
         entries.append(Entry.of(reply, sources=drawn_from(result.answer, compiled.data_keys, compiled.answers), **said))

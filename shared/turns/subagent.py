@@ -105,7 +105,8 @@ class Subagent:
             call.model_copy(update={"id": f"call_{step}_{at}"}) for at, call in enumerate(reply.tool_calls[:_MAX_CALLS])
         ]
         limit_tokens = int(_RESULTS_SHARE * model.budget.room_tokens / len(calls))
-        messages, shown = [Message(role="assistant", content="", tool_calls=tuple(calls))], []
+        asking = reply.original or Message(role="assistant", content="")
+        messages, shown = [asking.calling(dict(enumerate(calls)))], []
         for call in calls:
             result = self._run_tool(call, limit_tokens)
             if isinstance(result, Slice):
