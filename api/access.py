@@ -56,7 +56,7 @@ def audit(call: Call, method: str, path: str, action: Act, status: int, code: st
 
 def _names(call: Call, path: str) -> dict[str, str | None]:
     names = {"session": call.header("X-Session-Id"), "subject": call.subject or call.query.get("subject")}
-    for name, value in call.request.path_params.items():
+    for name, value in call.names.items():
         names["session" if name == "id" and path.startswith("/sessions/") else name] = value
     return names
 

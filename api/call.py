@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 
 from api.engine import DurableEngine
 from api.exchange import Departure
+from api.names import names_in_query, place, with_query
 from shared.runtime import Runtime, runtime
 from shared.sessions.document import Address, tenant_of
 from shared.types.limits import MAX_ID_CHARS, check_json_depth
@@ -56,12 +56,19 @@ class Call:
     def session(self) -> Address:
         return Address(self.tenant, self.name("id"))
 
+    def session_url(self, rest: str) -> str:
+        segment, query = place("id", self.name("id"))
+        return with_query(f"{PREFIX}/sessions/{segment}{rest}", query)
+
     @property
-    def session_path(self) -> str:
-        return f"{PREFIX}/sessions/{quote(self.name('id'), safe='')}"
+    def names(self) -> dict[str, str]:
+        """The route's parameters, unchecked."""
+        return {**self.request.path_params, **names_in_query(self.request)}
 
     def name(self, parameter: str) -> str:
-        return self.checked(f"The {parameter} in the path", self.request.path_params[parameter])
+        if not (value := self.names[parameter]):
+            raise Problem(422, "bad_name", f"The {parameter} in the query string is empty.", "Give the name there.")
+        return self.checked(f"The {parameter} in the path", value)
 
     def path_parameter(self, parameter: str) -> str | None:
         """For one that only some of a route's paths have."""
@@ -79,7 +86,8 @@ class Call:
 
     @property
     def query(self) -> Mapping[str, str]:
-        return self.request.query_params
+        taken = names_in_query(self.request)
+        return {name: value for name, value in self.request.query_params.items() if name not in taken}
 
     def on_disconnect(self, callback: Callable[[], object]) -> None:
         """Called once if the client leaves, or has left. It may run on the event loop, so it must be quick."""

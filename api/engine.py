@@ -1,5 +1,7 @@
 """The Durable Functions client, as the engine that sessions expect."""
 
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,6 +15,7 @@ from shared.types.problem import Problem
 
 _ENDED = (OrchestrationStatus.COMPLETED, OrchestrationStatus.FAILED, OrchestrationStatus.TERMINATED)
 _STOP_WAIT_S = 5
+_LEAST_POLL_S, _MOST_POLL_S, _POLL_SHARE = 0.1, 1.0, 0.05
 
 
 class DurableEngine:
@@ -35,6 +38,8 @@ class DurableEngine:
             return _progress(self._client.get_orchestration_state(attempt_id, fetch_payloads=False))
 
     def wait(self, attempt_id: str, timeout_s: float) -> Progress:
+        if _on_storage_backend():
+            return self._poll(attempt_id, timeout_s)
         with _reachable(), suppress(TimeoutError):
             return _progress(self._client.wait_for_orchestration_completion(attempt_id, timeout=timeout_s))
         return "running"
@@ -47,6 +52,20 @@ class DurableEngine:
                 progress = self.wait(attempt_id, _STOP_WAIT_S)
             if progress == "finished":  # one that is slow to stop is purged by the sweep
                 self._client.purge_orchestration(attempt_id)
+
+    def _poll(self, attempt_id: str, timeout_s: float) -> Progress:
+        """That backend's own wait looks every 2 s. This one is late by a small share of the time waited."""
+        began = time.monotonic()
+        while (progress := self.progress(attempt_id)) == "running":
+            waited_s = time.monotonic() - began
+            if waited_s >= timeout_s:
+                break
+            time.sleep(min(max(_POLL_SHARE * waited_s, _LEAST_POLL_S), _MOST_POLL_S, timeout_s - waited_s))
+        return progress
+
+
+def _on_storage_backend() -> bool:
+    return "WEBSITE_SITE_NAME" in os.environ and not os.environ.get("DURABLE_TASK_SCHEDULER_CONNECTION_STRING")
 
 
 def _progress(state: OrchestrationState | None) -> Progress:

@@ -99,7 +99,7 @@ def get_context(call: Call) -> Context:
 
 def _deferred(call: Call, attempt_id: str) -> Response:
     # A route of our own. The engine's status URL would hand out the host's webhook key.
-    location = f"{call.session_path}/attempts/{attempt_id}"
+    location = call.session_url(f"/attempts/{attempt_id}")
     body = json.dumps({"status": "running", "location": location})
     return Response(
         body, status_code=202, headers={"Location": location, "Retry-After": "1"}, media_type="application/json"

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote
 
 import httpx2
 
 from api.call import PREFIX
 from api.data import StoredData
+from api.names import place, with_query
 from api.sessions import Session
 from shared.types.problem import Problem
 from shared.types.reading import ReadOptions
@@ -22,7 +22,8 @@ class SessionClient:
 
     def __init__(self, http: httpx2.Client, session_id: str, profile: str | None) -> None:
         self._http = http
-        self._path = f"{PREFIX}/sessions/{_segment(session_id)}"
+        segment, self._query = place("id", session_id)
+        self._path = f"{PREFIX}/sessions/{segment}"
         self._profile = {"profile": profile} if profile else {}
 
     def turn(self, message: str, **fields: Any) -> TurnResult:
@@ -40,18 +41,20 @@ class SessionClient:
         return Session.model_validate_json(self._send_json("PATCH", "", fields).content)
 
     def put(self, name: str, content: bytes, media_type: str, options: ReadOptions) -> StoredData:
+        segment, named = place("name", name)
+        query = options.model_dump(exclude_none=True) | self._profile | self._query | named
         response = self._http.put(
-            f"{self._path}/data/{_segment(name)}",
+            with_query(f"{self._path}/data/{segment}", query),
             content=content,
             headers={"Content-Type": media_type},
-            params=options.model_dump(exclude_none=True) | self._profile,
         )
         return StoredData.model_validate_json(accepted(response).content)
 
     def _send_json(self, method: str, route: str, body: dict[str, Any]) -> httpx2.Response:
         # Escaped to ASCII, since a command line can hold bytes that are not text. The service says what is wrong.
         content, headers = json.dumps(body | self._profile), {"Content-Type": "application/json"}
-        return accepted(self._http.request(method, self._path + route, content=content, headers=headers))
+        url = with_query(self._path + route, self._query)
+        return accepted(self._http.request(method, url, content=content, headers=headers))
 
 
 @contextmanager
@@ -63,11 +66,6 @@ def connect(origin: str, session_id: str, profile: str | None = None) -> Iterato
 def local_http(origin: str) -> httpx2.Client:
     # A proxy from the environment must not see the session. No timeout: a slow turn ends in a 202.
     return httpx2.Client(base_url=origin, trust_env=False, timeout=None)
-
-
-def _segment(name: str) -> str:
-    """Dots too, or a name such as `..` would be resolved as a path."""
-    return quote(name, safe="", errors="replace").replace(".", "%2E")
 
 
 def accepted(response: httpx2.Response) -> httpx2.Response:

@@ -18,7 +18,7 @@ _DRAIN_S = 10
 
 
 class HttpApp:
-    """An ASGI app. Starlette's router is left out, as it decodes a path before it splits it."""
+    """An ASGI app."""
 
     def __init__(self, functions: list[Function], client_binding: str) -> None:
         self._routes = Routes(functions)

@@ -55,8 +55,7 @@ class Routes:
 
     def find(self, method: str, raw_path: str) -> tuple[Function, dict[str, str]]:
         try:
-            # Split first, so that an encoded slash stays inside its segment.
-            segments = [unquote(part, errors="strict") for part in raw_path[1:].removesuffix("/").split("/")]
+            segments = _segments(unquote(raw_path, errors="strict"))
         except UnicodeDecodeError:
             raise Problem(400, "bad_path", "The path is not UTF-8.", "Percent-encode it as UTF-8.") from None
         allowed: set[str] = set()
@@ -67,5 +66,20 @@ class Routes:
                 allowed |= route.methods
         if allowed:
             raise WrongMethod(method, allowed)
+        if "%2f" in raw_path.lower():
+            cause = f"No route matches {raw_path[:200]}: as on Azure, an encoded slash divides the path."
+            remedy = "Put - in the name's place, and the name in the query string, as in /sessions/-?id=trip%2F1."
+            raise Problem(404, "no_such_route", cause, remedy)
         known = ", ".join(sorted({"/" + "/".join(route.template) for route in self._routes}))
         raise Problem(404, "no_such_route", f"No route matches {raw_path[:200]}.", f"Use one of {known}.")
+
+
+def _segments(path: str) -> list[str]:
+    """Azure's front end decodes a path and resolves its dots before the host matches it."""
+    segments: list[str] = []
+    for part in path[1:].removesuffix("/").split("/"):
+        if part == "..":
+            del segments[-1:]
+        elif part != ".":
+            segments.append(part)
+    return segments

@@ -115,7 +115,7 @@ def test_a_resent_history_is_stored_once_and_an_edited_one_replaces_it(service, 
         messages.append(reply.choices[0].message.model_dump(exclude_none=True))
     assert text_of(service.model.calls[-1]).count("ZX-4471") == 1
     assert snapshot("trip/1").entry_count == 6
-    assert ok(service.http.get("/sessions/trip%2F1"))["turn_count"] == 3
+    assert ok(service.http.get("/sessions/-?id=trip%2F1"))["turn_count"] == 3
 
     chat.create(model="main", messages=[*messages[-2:], user("Say it again.")], extra_headers=session)
     assert "ZX-4471" in text_of(service.model.calls[-1]), "a window on the end of the history is still the same one"

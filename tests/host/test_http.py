@@ -11,10 +11,10 @@ def problem_of(response):
     return response.status_code, body["code"]
 
 
-def test_an_encoded_slash_stays_in_its_parameter_and_is_decoded_once(http):
-    path = "/api/v1/things/a%2Fb/parts/caf%C3%A9%252F?q=1%202"
+def test_a_path_is_decoded_once_and_before_it_is_split(http):
+    path = "/api/v1/things/x/%2E%2E/a%2Fparts/caf%C3%A9%252F?q=1%202"
     seen = http.get(path).json()
-    assert seen["route"] == {"id": "a/b", "name": "café%2F"}
+    assert seen["route"] == {"id": "a", "name": "café%2F"}
     assert seen["query"] == {"q": "1 2"}
 
 
