@@ -23,8 +23,11 @@ def suite(ctx: OrchestrationContext, job: Payload) -> Steps[None]:
         if not cells:
             yield from run(ctx, "finish_run", job, PATIENT)
             return
+        # The SDK gives a child no version unless told, and host.json's default is for what a client starts.
         playing: list[Task[None]] = [
-            ctx.call_sub_orchestrator("suite_cell", input=job | {"cell": n}, instance_id=f"{ctx.instance_id}-{n}")
+            ctx.call_sub_orchestrator(
+                "suite_cell", input=job | {"cell": n}, instance_id=f"{ctx.instance_id}-{n}", version=ctx.version
+            )
             for n in cells
         ]
         with suppress(TaskFailedError):  # a cell that left no result counts as an error
@@ -45,4 +48,4 @@ def suite_cell(ctx: OrchestrationContext, job: Payload) -> Steps[None]:
         if played["pause_s"]:
             yield ctx.create_timer(timedelta(seconds=played["pause_s"]))
         if attempt := played["attempt"]:
-            yield ctx.call_sub_orchestrator("turn", input=attempt, instance_id=attempt["id"])
+            yield ctx.call_sub_orchestrator("turn", input=attempt, instance_id=attempt["id"], version=ctx.version)

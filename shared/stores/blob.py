@@ -8,6 +8,7 @@ from azure.storage.blob import ContainerClient, LinearRetry
 
 from shared.stores.azure_problems import AzureService
 from shared.stores.limits import check_key, check_prefix
+from shared.stores.transport import pooled_transport
 
 _DELETE_THREADS = 8
 
@@ -28,8 +29,7 @@ class AzureBlobStore:
             credential,
             # The SDK's first retry would wait 15 s, with a caller on the line.
             retry_policy=LinearRetry(backoff=1, random_jitter_range=1, retry_total=2),
-            connection_timeout=5,
-            read_timeout=15,
+            transport=pooled_transport(),
         )
 
     def create(self, key: str, content: bytes) -> bool:

@@ -15,6 +15,7 @@ from azure.cosmos.exceptions import (
 from shared.stores.azure_problems import AzureService
 from shared.stores.limits import check_name, encode_document
 from shared.stores.protocols import Conflict, Document
+from shared.stores.transport import CONNECT_S, READ_S, pooled_transport
 from shared.types.problem import Problem
 
 FORMAT_VERSION = 1
@@ -46,8 +47,9 @@ class CosmosStateStore:
                 retry_total=2,
                 retry_connect=1,
                 retry_backoff_max=3,
-                connection_timeout=5,
-                read_timeout=15,
+                connection_timeout=CONNECT_S,
+                read_timeout=READ_S,
+                transport=pooled_transport(),
             )
             self._container = client.get_database_client(database).get_container_client(container)
             paths = self._container.read()["partitionKey"]["paths"]

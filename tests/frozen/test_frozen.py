@@ -69,14 +69,18 @@ def test_runs_and_a_calibration_of_format_1_open(stored):
     assert stored.turn("Hello.", session="new")["receipt"]["ceiling_tokens"] == 1200
 
 
-def replayed(history):
+def actions_after(history):
     registry = _Registry()
     for function in triggered_by("orchestrationTrigger", list_functions(function_app.app)):
         if generator := getattr(function.handler, "orchestrator_function", None):
             registry.add_named_orchestrator(function.name, generator)
     *old, last = [ParseDict(event, pb.HistoryEvent()) for event in history["events"]]
     executor = _OrchestrationExecutor(registry, logging.Logger("replay"), DEFAULT_FUNCTIONS_DATA_CONVERTER)
-    return executor.execute(history["id"], old, [last]).actions[-1].completeOrchestration.orchestrationStatus
+    return executor.execute(history["id"], old, [last]).actions
+
+
+def replayed(history):
+    return actions_after(history)[-1].completeOrchestration.orchestrationStatus
 
 
 def test_saved_histories_replay():
@@ -86,3 +90,14 @@ def test_saved_histories_replay():
     assert all(replayed(history) in ENDINGS for history in json.loads(text))
     changed = json.loads(text.replace("load_slices", "another_step"))[0]
     assert replayed(changed) == pb.ORCHESTRATION_STATUS_FAILED
+
+
+def test_a_child_orchestration_has_its_parents_version():
+    children = {}
+    for history in json.loads(gzip.decompress((HERE / "histories-1.json.gz").read_bytes())):
+        events = history["events"]
+        if created := [at for at, event in enumerate(events) if "subOrchestrationInstanceCreated" in event]:
+            next(event for event in events if "executionStarted" in event)["executionStarted"]["version"] = "7"
+            for action in actions_after(history | {"events": events[: created[0]]}):
+                children[action.createSubOrchestration.name] = action.createSubOrchestration.version.value
+    assert children == {"suite_cell": "7", "turn": "7"}
