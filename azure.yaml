@@ -1,10 +1,15 @@
 name: clearhead
+hooks:
+  preprovision:
+    shell: sh
+    run: ./run preflight
 services:
   api:
     project: .
     dist: dist/app
     language: py
     host: function
+    remoteBuild: false
     hooks:
       prepackage:
         shell: sh

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from clearhead.cli import ask, chat, demo, diagnose, doctor, package, serve, smoke, suite
+from clearhead.cli import ask, chat, demo, diagnose, doctor, package, preflight, serve, smoke, suite
 from clearhead.cli.ending import Commands
 from shared import __version__
 
@@ -26,6 +26,7 @@ for command in (
     suite.suite,
     diagnose.diagnose,
     doctor.doctor,
+    preflight.preflight,
     package.package,
     smoke.smoke,
 ):

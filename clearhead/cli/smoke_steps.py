@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 import httpx2
 
 from api.call import PREFIX
+from api.names import IN_QUERY
+from shared.profiles.loader import DEFAULT
 from shared.types.ids import new_token
 from shared.types.problem import Problem
 
@@ -19,7 +21,7 @@ _QUESTION = "What is the stock of the flange?"
 _REMEDIES = {
     401: "Give --token for a deployment with sign-in, or --key for one without. See docs/deploy.md.",
     403: "Add the client that asked for the token to the template's callerClientIds.",
-    404: "Check the URL, and that the zip was deployed with a remote build.",
+    404: "Check the URL, and that the zip was deployed with its packages.",
 }
 
 
@@ -43,7 +45,10 @@ def run_steps(url: str, token: str | None, key: str | None, profile: str | None)
         yield Step("ok", "health", f"Version {health['version']} is up.")
         yield _access(stranger, session, may_be_open=is_local and not headers)
         try:
-            yield from _take_turn(caller, session, {"profile": profile} if profile else {})
+            named = {"profile": profile} if profile else {}
+            yield from _take_turn(caller, session, named)
+            yield from _platform(caller, session, named)
+            yield _stream(caller, profile)
         except BaseException:
             with suppress(Problem):
                 _send(caller, "delete", "DELETE", session)
@@ -101,6 +106,41 @@ def _take_turn(caller: httpx2.Client, session: str, profile: dict[str, str]) -> 
         yield Step("warn", "answer", f"It should give {stock}, traced to its source: {turn['answer'][:200]}")
     if receipt["extraction"] == "failed" or receipt["router"] == "fell_back":
         yield Step("warn", "router", "The router model failed. Check CLEARHEAD_ROUTER_MODEL.")
+
+
+def _platform(caller: httpx2.Client, session: str, profile: dict[str, str]) -> Iterator[Step]:
+    """What Azure's front end and sandbox may do otherwise than the local host."""
+    path, name, parts = f"{session}/data/{IN_QUERY}", {"name": "a/b 100%"}, (b"Sent in ", b"two chunks.")
+    text = {"Content-Type": "text/plain"}
+    _send(caller, "names", "PUT", path, content=b"Sent whole.", headers=text, params=name | profile)
+    if _send(caller, "names", "GET", f"{path}/catalog", params=name).json().get("name") != name["name"]:
+        raise Problem(500, "smoke_failed", "names: a name came back changed.", "Check any gateway on the way.")
+    yield Step("ok", "names", "A name with a slash is reached through the query string.")
+
+    arrived = None
+    with suppress(Problem):
+        _send(caller, "chunks", "PUT", path, content=iter(parts), headers=text, params=name | profile)
+        arrived = _send(caller, "chunks", "GET", path, params=name).content
+    if arrived == b"".join(parts):
+        yield Step("ok", "chunks", "A body with no Content-Length arrives whole.")
+    else:
+        yield Step("warn", "chunks", "A chunked body does not arrive. Have clients send Content-Length.")
+
+    found = _send(caller, "sql", "POST", f"{session}/query", json={"sql": "SELECT count(*) FROM stock"})
+    if _json(found, "sql", "rows")["rows"] != [[2]]:
+        raise Problem(500, "smoke_failed", "sql: the table's two rows were miscounted.", "Build the zip again.")
+    yield Step("ok", "sql", "A query ran in its own process.")
+
+
+def _stream(caller: httpx2.Client, profile: str | None) -> Step:
+    body = {"model": profile or DEFAULT, "stream": True, "messages": [{"role": "user", "content": "Say hello."}]}
+    response = _send(caller, "stream", "POST", f"{PREFIX}/chat/completions", json=body)
+    if not response.text.rstrip().endswith("data: [DONE]"):
+        cause = "stream: the gateway's stream ended early."
+        raise Problem(502, "smoke_failed", cause, "See the app's failures in Application Insights.")
+    if "Content-Length" in response.headers:
+        return Step("warn", "stream", "The stream was held back and sent whole. Check any gateway on the way.")
+    return Step("ok", "stream", "The gateway's stream came in chunks, to its end.")
 
 
 def _send(

@@ -13,15 +13,18 @@ from tests.model_server import text_of
 
 
 @contextmanager
-def front(handle):
+def front(handle, drops_chunks=False):
     """Stands where the platform does. `handle` returns a response of its own, or a URL to pass the request to."""
 
     async def app(scope, receive, send):
         request = Request(scope, receive)
         if isinstance(response := handle(request), str):
             async with httpx2.AsyncClient(base_url=response, trust_env=False) as http:
-                headers = {name: value for name, value in request.headers.items() if name != "host"}
-                got = await http.request(request.method, scope["path"], content=await request.body(), headers=headers)
+                own = ("host", "transfer-encoding")
+                headers = {name: value for name, value in request.headers.items() if name not in own}
+                body = b"" if drops_chunks and "transfer-encoding" in request.headers else await request.body()
+                url = httpx2.URL(scope["path"], query=scope["query_string"])
+                got = await http.request(request.method, url, content=body, headers=headers)
             response = Response(got.content, got.status_code, got.headers)
         await response(scope, receive, send)
 
@@ -51,10 +54,11 @@ def sessions():
 
 @pytest.mark.parametrize("option", ["--token", "--key"])
 def test_a_working_service_passes_and_keeps_no_session(clearhead, service, guarded, option):
-    service.model.reply = lambda call: "The stock is {}.".format(re.search(r"flange\D+(\d{4})", text_of(call))[1])
+    service.model.reply = lambda call: "The stock is " + "".join(re.findall(r"flange\D+(\d{4})", text_of(call))[:1])
     result = clearhead("smoke", f"{guarded}/api/v1/", option, "good")
     assert result.exit_code == 0, result.stderr
-    assert verdicts(result) == dict.fromkeys(["health", "access", "stores", "turn", "answer", "delete"], "ok")
+    steps = ["health", "access", "stores", "turn", "answer", "names", "chunks", "sql", "stream", "delete"]
+    assert verdicts(result) == dict.fromkeys(steps, "ok")
     assert sessions() == []
 
 
@@ -62,6 +66,11 @@ def test_the_local_host_and_a_wrong_answer_are_warnings(clearhead, service):
     result = clearhead("smoke", service.origin)
     assert result.exit_code == 0
     assert verdicts(result)["access"] == verdicts(result)["answer"] == "warn"
+
+
+def test_a_front_end_that_loses_chunked_bodies_is_noticed(clearhead, service):
+    with front(lambda request: service.origin, drops_chunks=True) as url:
+        assert verdicts(clearhead("smoke", url))["chunks"] == "warn"
 
 
 def test_a_service_that_should_ask_for_a_credential_and_does_not_fails(clearhead, service):
