@@ -152,7 +152,8 @@ def find_disagreements(slices: Sequence[Slice]) -> list[Disagreement]:
         for piece in slices
         if piece.kind in ("text", "whole")
         for line in piece.lines
-        if not (piece.kind == "whole" and line.text and "#line " not in line.ref)  # a log's entry tells of one event
+        # A log's entry tells of one event.
+        if not (piece.kind == "whole" and line.text and "#line " not in line.ref and "#page " not in line.ref)
         for text in (line.text, *(reading.value for reading in line.readings if not reading.label))
         for clause in clauses(text)
         if (found := amounts(clause))
