@@ -10,7 +10,7 @@ _CONNECTIONS = 256
 def pooled_transport() -> RequestsTransport:
     """The SDKs keep 10 connections. Each call beyond those shakes hands anew, and then closes its socket."""
     transport = RequestsTransport(connection_timeout=CONNECT_S, read_timeout=READ_S)
-    transport.open()  # type: ignore[no-untyped-call]
+    transport.open()
     for adapter in transport.session.adapters.values() if transport.session else ():
         if isinstance(adapter, HTTPAdapter):
             adapter.init_poolmanager(connections=10, maxsize=_CONNECTIONS)
