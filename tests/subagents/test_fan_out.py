@@ -164,11 +164,13 @@ def test_a_subagent_reads_only_its_own_data_and_stops_at_three_steps(service, re
     service.profile(subagents={"tools": ["read"]})
     read = {"id": "c", "type": "function", "function": {"name": "read", "arguments": '{"data": "payroll"}'}}
     service.model.reply = lambda request: (
-        {"tool_calls": [read]} if is_subagent(request) and "tools" in request else reader(request)
+        {"tool_calls": [read], "reasoning": "Hm."} if is_subagent(request) and "tools" in request else reader(request)
     )
     coverage = service.turn(QUESTION, exhaustive=True)["receipt"]["subagents"]
     assert (coverage["calls"], coverage["read"]) == (3 * coverage["shares"], coverage["shares"])
     assert not any("91000" in text_of(call) for call in service.model.calls if is_subagent(call))
+    asking = [message for call in service.model.calls for message in call["messages"] if message.get("tool_calls")]
+    assert {message.get("reasoning") for message in asking} == {"Hm."}, "its reasoning goes back with its call"
 
 
 def test_a_model_that_is_down_fails_the_turn_after_one_batch(service, reports):
