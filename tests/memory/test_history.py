@@ -17,7 +17,8 @@ def test_an_import_answers_nothing_and_is_recalled_verbatim_and_dated(service):
     assert ok(imported(service, messages))["messages"] == 301
     assert (service.model.calls, state(service)["turn_count"]) == ([], 0)
     shown = previewed(service, "What colour is the kayak?")
-    assert "[2023-05-08]\nMia: My kayak is bright  orange!" in shown and "Crate" not in shown
+    assert "[2023-05-08]\nMia: My kayak is bright  orange!" in shown
+    assert shown.count("Crate") <= 4  # the next message may correct it, and three more may correct that
 
 
 def test_the_reply_to_a_matching_question_is_recalled_with_it(service):
