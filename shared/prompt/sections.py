@@ -48,7 +48,8 @@ def message_of(entry: Entry) -> Message:
     """Only the assistant's own words are sent as the assistant's."""
     if entry.sent:
         message = Message.model_validate_json(entry.sent)
-        return message if entry.role == "tool" or entry.text == message.content else message.saying(entry.text)
+        text = entry.text + _flags(entry)
+        return message if entry.role == "tool" or text == message.content else message.saying(text)
     named = entry.name or entry.role not in ("user", "assistant")
     text = inert(f"{entry.speaker}: {entry.text}" if named else entry.text + _flags(entry))
     return Message(role="assistant" if entry.role == "assistant" else "user", content=text)
