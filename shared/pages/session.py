@@ -112,5 +112,5 @@ def _shown(runtime: Runtime, document: SessionDocument, number: int) -> ShownTur
     for ref in dict.fromkeys(one.ref for one in traced):
         lines = [line.plain for line in compiled.sources if line.ref == ref] if compiled else []
         holding = [text for text in lines if any(one.ref == ref and one.value in text for one in traced)]
-        sources[ref] = (holding or lines)[:_LINES_A_SOURCE]
+        sources[ref] = list(dict.fromkeys(holding or lines))[:_LINES_A_SOURCE]
     return ShownTurn(record, sources)

@@ -80,7 +80,7 @@ def test_task_lost(service):
 def test_undercount(service):
     tools = [{"type": "function", "function": {"name": f"t{n}", "description": prose(80)}} for n in range(40)]
     refused = completion(service, [user("hi")], tools=tools)
-    assert refused.status_code == 422 and "tools and framing" in refused.text and not service.model.calls
+    assert refused.status_code == 400 and "tools and framing" in refused.text and not service.model.calls
     service.configure(max_prompt_tokens=8000)
     receipt = ok(completion(service, [user("hi")], tools=tools))["clearhead"]["receipt"]
     assert 4000 < prompt_tokens(service.model.calls[-1]) <= receipt["prompt_tokens"]
