@@ -26,6 +26,8 @@ from shared.types.effort import THINKING, Allowance, Effort
 from shared.types.problem import Problem
 
 _ROUTER_OUTPUT_TOKENS = 1024
+_LOCAL_OUTPUT_TOKENS = 200
+"""A small model often repeats itself until it is stopped, and has no timeout."""
 
 
 class Runtime:
@@ -81,6 +83,8 @@ class Runtime:
         model = self._model(models.main, effort)
         window = self.settings.context_window or models.context_window or model.context_window
         budget = self._budget(profile, window, (drift or {}).get(model.name, 1.0))
+        if self.settings.runs_locally and "max_output_tokens" not in models.model_fields_set:
+            models = models.model_copy(update={"max_output_tokens": _LOCAL_OUTPUT_TOKENS})
         return _answering(model, budget, effort, models)
 
     def subagent_model(self, profile: Profile, drift: dict[str, float]) -> MeteredModel:

@@ -52,6 +52,10 @@ class Settings(BaseSettings):
     turn_deadline_s: float = Field(900, gt=0)
     on_azure: str | None = Field(None, validation_alias="WEBSITE_SITE_NAME")
 
+    @property
+    def runs_locally(self) -> bool:
+        return not (self.model_url or self.project_endpoint)
+
     @model_validator(mode="after")
     def _are_complete(self) -> Self:
         if self.model_url and self.project_endpoint:

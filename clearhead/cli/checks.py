@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from clearhead.cli.loading import GREETING, TRIAL_NOTICE, runs_locally
+from clearhead.cli.loading import GREETING, TRIAL_NOTICE
 from shared.budget.metered import MeteredModel
 from shared.profiles.loader import NamedProfile
 from shared.prompt import sections
@@ -135,7 +135,7 @@ def _main(runtime: Runtime, model: MeteredModel) -> Iterator[Finding]:
     reply = _call(model, GREETING)
     reported = f", and counted {reply.usage.prompt_tokens}" if reply and reply.usage.prompt_tokens else ""
     yield Finding("ok", "model", f"{model.model.name} answered{reported}.")
-    if runs_locally(runtime.settings):
+    if runtime.settings.runs_locally:
         yield Finding("warn", "model", "No served model is set.", TRIAL_NOTICE)
 
 

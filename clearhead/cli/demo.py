@@ -21,7 +21,7 @@ def demo(
     import function_app
     from clearhead.cli.comparison_table import comparison_table
     from clearhead.cli.environment import only_profile, temporary_store
-    from clearhead.cli.loading import load_models, runs_locally
+    from clearhead.cli.loading import load_models
     from clearhead.client import connect
     from clearhead.demo.comparison import INSTRUCTIONS, compare
     from clearhead.host import local_host
@@ -31,7 +31,7 @@ def demo(
     from shared.suites.seeded import seeded_case
 
     with temporary_store():
-        models = Models(max_output_tokens=_LOCAL_OUTPUT_TOKENS) if runs_locally(read_settings()) else Models()
+        models = Models(max_output_tokens=_LOCAL_OUTPUT_TOKENS) if read_settings().runs_locally else Models()
         profile = Profile(instructions=INSTRUCTIONS, models=models)
         with only_profile("demo", profile):
             load_models(runtime(), profile)

@@ -10,7 +10,6 @@ from shared.budget.metered import MeteredModel
 from shared.data.ingest import ingest
 from shared.profiles.schema import Profile
 from shared.runtime import Runtime
-from shared.settings import Settings
 from shared.turns.uploads import shared_data
 from shared.types.chat import Message, Prompt
 from shared.types.reading import ReadOptions
@@ -22,13 +21,9 @@ TRIAL_NOTICE = (
 GREETING = Prompt(messages=(Message(role="user", content="Reply with the word OK."),))
 
 
-def runs_locally(settings: Settings) -> bool:
-    return not (settings.model_url or settings.project_endpoint)
-
-
 def load_models(runtime: Runtime, *profiles: Profile) -> None:
     """A served model is not called: that costs money, and it may rightly come up later than we do."""
-    local = runs_locally(runtime.settings)
+    local = runtime.settings.runs_locally
     if local:
         note(TRIAL_NOTICE, "yellow")
     loaded = set()
@@ -47,7 +42,7 @@ def warm_up(runtime: Runtime) -> None:
     load_models(runtime, *(named.profile for named in runtime.profiles.values()))
     for module in pkgutil.iter_modules(shared.turns.__path__, "shared.turns."):
         importlib.import_module(module.name)
-    if not runs_locally(runtime.settings):
+    if not runtime.settings.runs_locally:
         importlib.import_module("openai.resources")
     ingest("sample", b"day,item,count\n2026-01-01,a,1\n2026-01-02,b,2\n", "text/csv", ReadOptions(), runtime.embedder)
     for named in runtime.profiles.values():

@@ -10,6 +10,8 @@ import pytest
 from shared.models.connect import chat_model
 from shared.models.hub import model_file
 from shared.models.local import LocalModel
+from shared.profiles.schema import Profile
+from shared.runtime import Runtime
 from shared.settings import Settings
 from shared.types.chat import Tool
 from tests.models.calls import SCHEMA, SMALLEST, TOOL_ROUND, WEATHER, asking, complete, problem_of
@@ -28,6 +30,12 @@ def test_it_answers_from_its_prompt_and_reads_what_was_counted(model):
     assert "7741" in reply.text
     assert reply.usage.prompt_tokens == model.tokenizer.count_prompt(prompt)
     assert (model.context_window, model.calls_tools) == (8192, True)
+
+
+@pytest.mark.parametrize(("models", "tokens"), [({}, 200), ({"max_output_tokens": 2048}, 2048)])
+def test_its_answers_are_short_unless_the_profile_says_otherwise(tmp_path, models, tokens):
+    runtime = Runtime(Settings(local_model=SMALLEST, data_dir=tmp_path))
+    assert runtime.main_model(Profile.model_validate({"models": models})).max_output_tokens == tokens
 
 
 def test_it_follows_a_schema(model):
