@@ -28,12 +28,12 @@ class DateMention:
 
 type _Reader = Callable[[re.Match[str]], list[Period]]
 
-_MONTH_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTH_NAMES, 1)}
+MONTH_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTH_NAMES, 1)}
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 
-_FULL_MONTH = "|".join(_MONTH_NAMES)
+_FULL_MONTH = "|".join(MONTH_NAMES)
 _MONTH = rf"(?P<month>{_FULL_MONTH}|sept|{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
 _DOT = r"(?:(?<=\b[a-z]{3})(?<!may)\.|(?<=sept)\.)?"
 _DAY = rf"(?P<day>[0-3]?\d(?:st|nd|rd|th)?|{ORDINAL})"
@@ -48,10 +48,6 @@ _YEAR = rf"(?P<year>(?:1[6-9]|2[01])\d\d|['’]\d\d)(?:(?=:\d\d:)|{_END})"
 _OF_YEAR = rf"{_DOT}(?:,\s?|\s|\sof\s){_YEAR}"
 _PART = r"(?P<part>early|mid|late|(?:beginning|start|middle|end) of)[- ]"
 _NUMERIC_START = r"(?<![#$€£])(?<!\d[./])(?<!\w-)"
-
-
-def is_month(word: str) -> bool:
-    return re.fullmatch(_MONTH, word) is not None
 
 
 def _pattern(source: str) -> re.Pattern[str]:

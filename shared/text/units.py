@@ -57,7 +57,6 @@ def _meanings(groups: list[list[str]]) -> dict[str, frozenset[str]]:
 _MEANINGS = _meanings(_MEASURES + _DURATIONS + _OTHERS)
 _PHYSICAL = frozenset(group[0].strip() for group in _MEASURES)
 _TIME = frozenset(group[0].strip() for group in _DURATIONS)
-_SECONDS = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86_400.0, "wk": 604_800.0}
 _FREQUENCIES = {"hourly": "h", "daily": "d", "weekly": "wk", "monthly": "mo", "yearly": "yr", "annually": "yr"}
 _FOLD = str.maketrans({"µ": "u", "μ": "u", "²": "2", "º": "°", "\xa0": " ", "\u202f": " "})
 
@@ -122,8 +121,3 @@ def unit_ending(name: Sequence[str]) -> Unit | None:
     if len(last) < 2 or last == "min" or not rest:
         return None
     return None if rest[-1] == "per" or unit_named(rest[-1]) else unit_named(last)
-
-
-def seconds_in(unit: Unit | None) -> float | None:
-    """Of a unit that can only be a fixed length of time."""
-    return _SECONDS.get(next(iter(unit.of))) if unit and len(unit.of) == 1 and not unit.per else None

@@ -58,7 +58,8 @@ def compile_step(turn: Turn, step: int) -> Compiled:
 
 
 def current_rounds(turn: Turn) -> list[Played]:
-    return [_as_of_now(played, _current_data(turn), {ref.key for ref in turn.view.data}) for played in turn.rounds]
+    current, held = _current_data(turn), {ref.key for ref in turn.view.data}
+    return [_as_of_now(played, current, held) for played in turn.rounds]
 
 
 def _current_data(turn: Turn) -> set[str]:

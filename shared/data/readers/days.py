@@ -6,11 +6,11 @@ from datetime import UTC, date, datetime
 from typing import Literal
 
 from shared.data.catalog import ReadOptions
+from shared.text.dates import MONTH_NAMES
 
 Order = Literal["dmy", "mdy", "ymd"]
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])} | {
+_MONTHS = {spelling: number for number, name in enumerate(MONTH_NAMES, 1) for spelling in (name, name[:3])} | {
     "sept": 9
 }
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,?\s+")
