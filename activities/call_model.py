@@ -3,14 +3,14 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def call_model(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.steps import Step, answer_step, correction_round
+    from shared.turn.call_model import Step, answer_step, correction_round
 
     name = f"step-{turn.step}"
     answered = turn.find(name, Step) or turn.save(name, answer_step(turn, turn.step))

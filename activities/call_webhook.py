@@ -3,14 +3,14 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def call_webhook(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.escalation import escalate
+    from shared.turn.call_webhook import escalate
 
     escalate(turn)
     return {}

@@ -3,15 +3,15 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def check_budget(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.delegating import Level, first_level, to_read
-    from shared.turns.steps import compile_step
+    from shared.turn.call_model import compile_step
+    from shared.turn.merge_findings import Level, first_level, to_read
 
     if to_read(turn) and not turn.find("findings", Level):
         level = turn.find("level-0", Level) or turn.save("level-0", first_level(turn))

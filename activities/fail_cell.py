@@ -11,9 +11,9 @@ blueprint = df.Blueprint()
 
 @run_step(blueprint)
 def fail_cell(job: Payload) -> Payload:
-    from shared.suites.playing import Player
+    from shared.suites.cell import CellRun
 
     name = job["failed"]["failure"]
-    cause = runtime().ledger.vault.load(name, Failure).problem().detail if name else job["failed"]["code"]
-    Player(runtime(), job["run"], job["leg"], job["cell"]).fail(job["step"], cause)
+    cause = runtime().sessions.blobs.load(name, Failure).problem().detail if name else job["failed"]["code"]
+    CellRun(runtime(), job["run"], job["leg"], job["cell"]).fail(job["step"], cause)
     return {}

@@ -10,7 +10,7 @@ blueprint = df.Blueprint()
 
 @run_step(blueprint)
 def finish_run(job: Payload) -> Payload:
-    from shared.suites.finishing import finish
+    from shared.suites.finish import finish
 
     finish(runtime(), job["run"], job["leg"])
     return {}

@@ -3,13 +3,13 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def load_slices(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.gathering import gather
+    from shared.turn.load_slices import gather
 
     return {"slices": len(turn.save("gathered", gather(turn)).material.slices)}

@@ -3,14 +3,14 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def merge_findings(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.delegating import Level, next_level
+    from shared.turn.merge_findings import Level, next_level
 
     name = f"level-{job['level'] + 1}"
     level = turn.find(name, Level) or turn.save(name, next_level(turn, job["level"]))

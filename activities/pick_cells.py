@@ -10,7 +10,7 @@ blueprint = df.Blueprint()
 
 @run_step(blueprint)
 def pick_cells(job: Payload) -> Payload:
-    from shared.suites.pacing import next_batch
+    from shared.suites.batches import next_batch
     from shared.suites.runs import Runs
 
-    return {"cells": next_batch(Runs(runtime().ledger), job["run"], job["leg"], job["cursor"])}
+    return {"cells": next_batch(Runs(runtime().sessions), job["run"], job["leg"], job["cursor"])}

@@ -10,9 +10,9 @@ blueprint = df.Blueprint()
 
 @run_step(blueprint)
 def play_cell(job: Payload) -> Payload:
-    from shared.suites.playing import Player
+    from shared.suites.cell import CellRun
 
-    state = Player(runtime(), job["run"], job["leg"], job["cell"]).step(job["step"])
+    state = CellRun(runtime(), job["run"], job["leg"], job["cell"]).step(job["step"])
     if state is None:
         return {"done": True}
     return {"done": False, "pause_s": state.pause_s, "attempt": state.attempt and state.attempt.model_dump(mode="json")}

@@ -13,7 +13,7 @@ blueprint = df.Blueprint()
 def release_claim(job: dict) -> dict:  # type: ignore[type-arg]  # the worker rejects a subscripted type
     turn = turn_of(job)
     if job["failure"] and (failure := turn.find(job["failure"], Failure)):
-        turn.vault.save(failure_key(turn.attempt.prefix, turn.attempt.id), failure)
-    claims.release(turn.runtime.ledger, turn.attempt)
-    claims.discard(turn.runtime.ledger, turn.attempt)
+        turn.blobs.save(failure_key(turn.attempt.prefix, turn.attempt.id), failure)
+    claims.release(turn.runtime.sessions, turn.attempt)
+    claims.discard(turn.runtime.sessions, turn.attempt)
     return {}

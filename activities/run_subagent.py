@@ -3,14 +3,14 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def run_subagent(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.subagent import Report, Subagent
+    from shared.turn.run_subagent import Report, Subagent
 
     subagent = Subagent(turn, job["level"], job["share"])
     report = turn.find(subagent.name, Report) or turn.save(subagent.name, subagent.run())

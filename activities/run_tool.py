@@ -3,15 +3,15 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turns.turn import Played, Turn
+from shared.turn.turn import ToolRound, Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def run_tool(turn: Turn, job: Payload) -> Payload:
-    from shared.turns.tool_calls import ToolStep
+    from shared.turn.run_tool import ToolStep
 
-    played = turn.find(f"round-{turn.step}", Played) or ToolStep(turn).run()
+    played = turn.find(f"round-{turn.step}", ToolRound) or ToolStep(turn).run()
     turn.save(f"pending-{turn.step}" if played.pending else f"round-{turn.step}", played)
     return {"then": "commit" if played.pending else "ask"}

@@ -11,7 +11,7 @@ from shared.sessions.claims import check_still_held
 from shared.sessions.document import Attempt
 from shared.sessions.failure import Failure
 from shared.suites.runs import key
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 from shared.types.ids import new_token
 from shared.types.problem import Problem, unexpected
 
@@ -32,7 +32,7 @@ def step(blueprint: df.Blueprint) -> Callable[[Work], None]:
     def keep(job: Payload, failure: Failure) -> str:
         turn = turn_of(job)
         if failure.code == "blob_gone":  # most often because the session was deleted, which this raises for
-            check_still_held(turn.runtime.ledger, turn.attempt)
+            check_still_held(turn.runtime.sessions, turn.attempt)
         turn.save(name := f"failure-{new_token()}", failure)
         return name
 
@@ -43,7 +43,7 @@ def run_step(blueprint: df.Blueprint) -> Callable[[RunWork], None]:
     """The same, for a step of a suite run."""
 
     def keep(job: Payload, failure: Failure) -> str:
-        runtime().ledger.vault.save(name := key(job["run"], f"failures/{new_token()}.json"), failure)
+        runtime().sessions.blobs.save(name := key(job["run"], f"failures/{new_token()}.json"), failure)
         return name
 
     return lambda work: _register(blueprint, work.__name__, work, keep)

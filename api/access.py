@@ -47,7 +47,7 @@ def audit(call: Call, method: str, path: str, action: Act, status: int, code: st
         code=code,
     )
     try:
-        write_record(call.runtime.ledger.vault.blobs, record)
+        write_record(call.runtime.sessions.blobs.raw, record)
     except Exception:
         _log.error("This audit record could not be stored: %s", record.model_dump_json())
         if action == "read" and status < 400:

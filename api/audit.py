@@ -6,7 +6,7 @@ import azure.durable_functions as df
 from pydantic import Field
 
 from api.call import Call
-from api.routing import route
+from api.route import route
 from shared.privacy.audit import CURSOR, Act, AuditPage, AuditRecord, read_page
 from shared.types.base import Input
 from shared.types.ids import digest
@@ -37,4 +37,4 @@ def list_audit(call: Call) -> AuditPage:
     """A day's reads, writes, deletes and refusals, oldest first."""
     search = call.parameters(AuditSearch)
     day = search.day or datetime.now(UTC).date()
-    return read_page(call.runtime.ledger.vault.blobs, day, search.cursor, search.limit, search.matches)
+    return read_page(call.runtime.sessions.blobs.raw, day, search.cursor, search.limit, search.matches)

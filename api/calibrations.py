@@ -6,7 +6,7 @@ import azure.durable_functions as df
 from pydantic import Field, PositiveInt
 
 from api.call import Call
-from api.routing import route
+from api.route import route
 from shared.calibration.record import Calibration, Limits
 from shared.types.base import Input, Value
 

@@ -8,7 +8,7 @@ import azure.durable_functions as df
 from pydantic import Field
 
 from api.call import Call
-from api.routing import Response, route
+from api.route import Response, route
 from shared.data.catalog import Catalog, DataRef
 from shared.profiles.loader import NamedProfile
 from shared.sessions.document import Address, library_address
@@ -16,7 +16,7 @@ from shared.sessions.snapshot import Snapshot
 from shared.types.base import Input, Value
 from shared.types.problem import Problem
 from shared.types.query import MAX_SQL_ROWS, Page, Query, Sql, SqlResult
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 from shared.types.turn import Name, Subject
 
 if TYPE_CHECKING:
@@ -26,20 +26,20 @@ blueprint = df.Blueprint()
 _READER_NOTES = 20
 
 
-class Reading(ReadOptions):
+class TableQuery(ReadOptions):
     table: Name | None = Field(None, description="Items that name one table are computed on together, as its batches.")
 
 
-class Placing(Reading):
+class UploadQuery(TableQuery):
     subject: Name | None = Field(None, description="The session's current subject, if left out.")
     profile: Name | None = Field(None, description="Becomes the session's profile.")
 
 
-class About(Input):
+class SubjectQuery(Input):
     subject: Name | None = Field(None, description="The session's current subject, if left out.")
 
 
-class Choosing(About):
+class VersionQuery(SubjectQuery):
     version: int | None = Field(None, ge=1, description="The latest, if left out.")
 
 
@@ -64,40 +64,46 @@ class StoredData(Catalog, DataSummary):
     pass
 
 
-@route(blueprint, "PUT", "/sessions/{id}/data/{name}", body=bytes, reply=StoredData, parameters=Placing)
+@route(blueprint, "PUT", "/sessions/{id}/data/{name}", body=bytes, reply=StoredData, parameters=UploadQuery)
 def put_data(call: Call) -> StoredData:
     """Stores a file byte for byte, superseding any of the same name and subject. It can be queried on return."""
-    address, placing = call.session, call.parameters(Placing)
-    document = call.runtime.ledger.find(address)
-    snapshot = call.runtime.ledger.snapshot(document.head if document else None)
+    address, placing = call.session, call.parameters(UploadQuery)
+    document = call.runtime.sessions.find(address)
+    snapshot = call.runtime.sessions.snapshot(document.head if document else None)
     snapshot.check_subject(named=placing.subject is not None)
     named = call.runtime.profile(placing.profile or snapshot.profile)
     return _store(call, address, named, placing, placing.subject or snapshot.subject)
 
 
-@route(blueprint, "DELETE", "/sessions/{id}/data/{name}", parameters=About)
+@route(blueprint, "DELETE", "/sessions/{id}/data/{name}", parameters=SubjectQuery)
 def remove_data(call: Call) -> None:
     """Removes every version of one item. What earlier turns showed of it stays in their records."""
-    from shared.turns.uploads import delete_data
+    from shared.turn.uploads import delete_data
 
-    ledger, subject = call.runtime.ledger, call.parameters(About).subject
-    delete_data(ledger, ledger.get(call.session), lambda held: _named(call, held.data_of(subject or held.subject)))
+    sessions, subject = call.runtime.sessions, call.parameters(SubjectQuery).subject
+    delete_data(sessions, sessions.get(call.session), lambda held: _named(call, held.data_of(subject or held.subject)))
 
 
-@route(blueprint, "GET", "/sessions/{id}/data/{name}", reply=bytes, parameters=Choosing)
+@route(blueprint, "GET", "/sessions/{id}/data/{name}", reply=bytes, parameters=VersionQuery)
 def get_data(call: Call) -> Response:
     """The bytes that were stored."""
     return _download(call, _own_data(call))
 
 
-@route(blueprint, "GET", "/sessions/{id}/data/{name}/catalog", reply=StoredData, parameters=Choosing)
+@route(blueprint, "GET", "/sessions/{id}/data/{name}/catalog", reply=StoredData, parameters=VersionQuery)
 def get_catalog(call: Call) -> StoredData:
     """The tables and fields that were found in the data."""
     return _described(call, _own_data(call), _snapshot(call))
 
 
 @route(
-    blueprint, "POST", "/sessions/{id}/data/{name}/query", body=Query, reply=Page, parameters=Choosing, action="read"
+    blueprint,
+    "POST",
+    "/sessions/{id}/data/{name}/query",
+    body=Query,
+    reply=Page,
+    parameters=VersionQuery,
+    action="read",
 )
 def query_data(call: Call) -> Page:
     """Filters, groups and aggregates one of the data's tables."""
@@ -105,7 +111,7 @@ def query_data(call: Call) -> Page:
     from shared.data.query.run import run_query
 
     query = call.body(Query)
-    dataset = open_dataset(call.runtime.ledger.vault, _own_data(call), call.runtime.embedder)
+    dataset = open_dataset(call.runtime.sessions.blobs, _own_data(call), call.runtime.embedder)
     page = run_query(dataset.tables, query)
     return page.model_copy(update={"notes": [*page.notes, *dataset.catalog.notes[:_READER_NOTES]]})
 
@@ -126,17 +132,17 @@ def query_session(call: Call) -> SqlResult:
     return SqlResult(columns=result.columns, rows=result.rows, notes=[*result.notes, *read])
 
 
-@route(blueprint, "PUT", "/profiles/{profile}/data/{name}", body=bytes, reply=StoredData, parameters=Reading)
+@route(blueprint, "PUT", "/profiles/{profile}/data/{name}", body=bytes, reply=StoredData, parameters=TableQuery)
 def put_shared_data(call: Call) -> StoredData:
     """Stores a file for all of a profile's sessions."""
     named = _profile(call)
-    return _store(call, library_address(named.name), named, call.parameters(Reading), None)
+    return _store(call, library_address(named.name), named, call.parameters(TableQuery), None)
 
 
 @route(blueprint, "GET", "/profiles/{profile}/data/{name}", reply=bytes)
 def get_shared_data(call: Call) -> Response:
     """The bytes of a profile's shared file."""
-    from shared.turns.uploads import shared_data
+    from shared.turn.uploads import shared_data
 
     return _download(call, _named(call, {ref.name: ref for ref in shared_data(call.runtime, _profile(call))}))
 
@@ -149,17 +155,17 @@ def delete_shared_data(call: Call) -> None:
         gone = _named(call, snapshot.data_of(None))
         return snapshot.model_copy(update={"data": tuple(ref for ref in snapshot.data if ref is not gone)})
 
-    ledger = call.runtime.ledger
-    ledger.commit(ledger.open(library_address(_profile(call).name)), without)
+    sessions = call.runtime.sessions
+    sessions.commit(sessions.open(library_address(_profile(call).name)), without)
 
 
 def _profile(call: Call) -> NamedProfile:
     return call.runtime.profile(call.name("profile"))
 
 
-def _store(call: Call, address: Address, named: NamedProfile, given: Reading, subject: str | None) -> StoredData:
-    from shared.data.storing import Upload
-    from shared.turns.uploads import upload
+def _store(call: Call, address: Address, named: NamedProfile, given: TableQuery, subject: str | None) -> StoredData:
+    from shared.data.upload import Upload
+    from shared.turn.uploads import upload
 
     header = Message()
     header["Content-Type"] = media_type = call.header("Content-Type") or "application/octet-stream"
@@ -169,9 +175,9 @@ def _store(call: Call, address: Address, named: NamedProfile, given: Reading, su
     sent = Upload(
         call.name("name"), call.content, media_type, named.profile.read.model_copy(update=chosen), subject, given.table
     )
-    chosen_profile = isinstance(given, Placing) and given.profile is not None
+    chosen_profile = isinstance(given, UploadQuery) and given.profile is not None
     ref = upload(call.runtime, address, named, sent, sets_profile=chosen_profile)
-    return _described(call, ref, _snapshot(call) if isinstance(given, Placing) else Snapshot(profile=named.name))
+    return _described(call, ref, _snapshot(call) if isinstance(given, UploadQuery) else Snapshot(profile=named.name))
 
 
 def _described(call: Call, ref: DataRef, snapshot: Snapshot) -> StoredData:
@@ -190,11 +196,11 @@ def _described(call: Call, ref: DataRef, snapshot: Snapshot) -> StoredData:
 
 
 def _snapshot(call: Call) -> Snapshot:
-    return call.runtime.ledger.snapshot(call.runtime.ledger.get(call.session).head)
+    return call.runtime.sessions.snapshot(call.runtime.sessions.get(call.session).head)
 
 
 def _visible(call: Call, snapshot: Snapshot, subject: str | None) -> list[DataRef]:
-    from shared.turns.uploads import shared_data
+    from shared.turn.uploads import shared_data
 
     refs = snapshot.visible(shared_data(call.runtime, call.runtime.profile(snapshot.profile)), subject)
     return [ref for ref in refs if ref.is_current(datetime.now(UTC))]
@@ -203,17 +209,17 @@ def _visible(call: Call, snapshot: Snapshot, subject: str | None) -> list[DataRe
 def _database(call: Call, refs: list[DataRef]) -> "Database":
     from shared.data.database import Database
 
-    return Database.open(call.runtime.ledger.vault, refs, call.runtime.embedder)
+    return Database.open(call.runtime.sessions.blobs, refs, call.runtime.embedder)
 
 
 def _own_data(call: Call) -> DataRef:
-    ledger, choosing = call.runtime.ledger, call.parameters(Choosing)
+    sessions, choosing = call.runtime.sessions, call.parameters(VersionQuery)
     snapshot = _snapshot(call)
     ref = _named(call, snapshot.data_of(choosing.subject or snapshot.subject))
     if choosing.version and choosing.version > ref.version:
         raise Problem(404, "no_version", f"The latest version is {ref.version}.", "Ask for that or an earlier one.")
     while ref.version > (choosing.version or ref.version):
-        ref = ledger.snapshot(ref.replaced_in).data_of(ref.subject)[ref.name]
+        ref = sessions.snapshot(ref.replaced_in).data_of(ref.subject)[ref.name]
     return ref
 
 
@@ -233,4 +239,4 @@ def _download(call: Call, ref: DataRef) -> Response:
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "no-store",
     }
-    return Response(call.runtime.ledger.vault.read(ref.raw_key), headers=headers)
+    return Response(call.runtime.sessions.blobs.read(ref.raw_key), headers=headers)

@@ -7,7 +7,7 @@ import azure.durable_functions as df
 from pydantic import BaseModel
 
 from api.call import Call
-from api.routing import Handler, Response, Stream, route
+from api.route import Handler, Response, Stream, route
 from shared.gateway.errors import error_body, unsupported
 from shared.gateway.protocol import Dialect, Json
 from shared.gateway.requests import ChatRequest, ResponsesRequest
@@ -48,16 +48,21 @@ def create_response(call: Call) -> Response | Stream:
     """OpenAI's Responses, likewise. The response is stored here, unless it sets `store: false`."""
     from shared.gateway.responses import Responses
 
-    request, ledger, earlier, session = _request(call, ResponsesRequest), call.runtime.ledger, [], _session(call, None)
+    request, sessions, earlier, session = (
+        _request(call, ResponsesRequest),
+        call.runtime.sessions,
+        [],
+        _session(call, None),
+    )
     if request.previous_response_id:
-        previous = load_response(ledger, call.tenant, request.previous_response_id, continued=True)
+        previous = load_response(sessions, call.tenant, request.previous_response_id, continued=True)
         earlier, session = [*previous.input, *previous.response["output"]], _session(call, previous.session)
     named, home = _profile(call, request.model), session or Address(call.tenant, new_token(), "response")
     responses = Responses(json.loads(call.content), new_id(home), earlier)
 
     def keep(attempt: Attempt, response: Json) -> None:
         if responses.stores:
-            save_response(ledger, home, attempt, named.name, responses.items, response)
+            save_response(sessions, home, attempt, named.name, responses.items, response)
 
     return _serve(call, responses, named, session, keep)
 
@@ -67,13 +72,13 @@ def get_response(call: Call) -> Response:
     """A stored response."""
     if call.query.get("stream") == "true":
         raise unsupported("A stored response cannot be streamed again.", "Leave `stream` out.")
-    return _json(load_response(call.runtime.ledger, call.tenant, call.name("response")).response)
+    return _json(load_response(call.runtime.sessions, call.tenant, call.name("response")).response)
 
 
 @_openai_route("DELETE", "/responses/{response}")
 def remove_response(call: Call) -> Response:
     """Deletes a stored response. Those that continued it keep their own copy of the conversation."""
-    delete_response(call.runtime.ledger, call.engine, call.tenant, id := call.name("response"))
+    delete_response(call.runtime.sessions, call.engine, call.tenant, id := call.name("response"))
     return _json({"id": id, "object": "response", "deleted": True})
 
 

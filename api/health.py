@@ -3,7 +3,7 @@
 import azure.durable_functions as df
 
 from api.call import Call
-from api.routing import route
+from api.route import route
 from shared.health.quality import quality
 from shared.profiles.loader import DEFAULT
 from shared.sessions.baselines import learned_baseline
@@ -30,15 +30,15 @@ def diagnose_transcript(call: Call) -> Diagnosis:
 @route(blueprint, "POST", "/sessions/{id}/turns/{number}/feedback", body=Feedback, reply=SessionHealth)
 def give_feedback(call: Call) -> SessionHealth:
     """Labels a turn's answer right or wrong, for the session's decision quality."""
-    ledger, number, feedback = call.runtime.ledger, call.name("number"), call.body(Feedback)
-    label_turn(ledger, ledger.get(call.session), int(number) if number.isdecimal() else 0, correct=feedback.correct)
-    return session_health(call, ledger.snapshot(ledger.get(call.session).head))
+    sessions, number, feedback = call.runtime.sessions, call.name("number"), call.body(Feedback)
+    label_turn(sessions, sessions.get(call.session), int(number) if number.isdecimal() else 0, correct=feedback.correct)
+    return session_health(call, sessions.snapshot(sessions.get(call.session).head))
 
 
 def session_health(call: Call, snapshot: Snapshot) -> SessionHealth:
     profiles, standing = call.runtime.profiles, snapshot.standing
     profile = profiles.get(snapshot.profile, profiles[DEFAULT]).profile  # a session may outlast its profile
-    learned = learned_baseline(call.runtime.ledger.store, call.tenant, profile.task_class)
+    learned = learned_baseline(call.runtime.sessions.store, call.tenant, profile.task_class)
     return SessionHealth(
         **dict(standing.health),
         steps=standing.steps,

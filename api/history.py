@@ -7,7 +7,7 @@ import azure.durable_functions as df
 from pydantic import Field
 
 from api.call import Call
-from api.routing import route
+from api.route import route
 from shared.sessions import turn_log
 from shared.sessions.turn_log import TurnRecord
 from shared.types.base import Input, Value
@@ -17,7 +17,7 @@ from shared.types.turn import TurnResult
 blueprint = df.Blueprint()
 
 
-class Paging(Input):
+class TurnsQuery(Input):
     cursor: int = Field(1, ge=1, description="The number of the first turn to return.")
     limit: int = Field(20, ge=1, le=100)
 
@@ -46,32 +46,32 @@ class TurnInFull(PastTurn):
 )
 def import_messages(call: Call) -> Imported:
     """Imports earlier messages, which can then be recalled. Nothing is answered."""
-    from shared.turns.importing import import_history
+    from shared.turn.history_import import import_history
 
     request = call.body(ImportRequest)
     return import_history(call.runtime, call.session, request, call.content, call.header("Idempotency-Key"))
 
 
-@route(blueprint, "GET", "/sessions/{id}/turns", reply=Turns, parameters=Paging)
+@route(blueprint, "GET", "/sessions/{id}/turns", reply=Turns, parameters=TurnsQuery)
 def list_turns(call: Call) -> Turns:
     """The session's turns, oldest first."""
-    paging, vault = call.parameters(Paging), call.runtime.ledger.vault
-    document = call.runtime.ledger.get(call.session)
+    paging, blobs = call.parameters(TurnsQuery), call.runtime.sessions.blobs
+    document = call.runtime.sessions.get(call.session)
     end = paging.cursor + paging.limit
-    attempts = (turn_log.by_number(vault, document, number) for number in range(paging.cursor, end))
-    turns = [PastTurn(**_fields(turn_log.record_of(vault, attempt))) for attempt in attempts if attempt]
+    attempts = (turn_log.by_number(blobs, document, number) for number in range(paging.cursor, end))
+    turns = [PastTurn(**_fields(turn_log.record_of(blobs, attempt))) for attempt in attempts if attempt]
     return Turns(turns=turns, next_cursor=end if end <= document.turn_count else None)
 
 
 @route(blueprint, "GET", "/sessions/{id}/turns/{number}", reply=TurnInFull)
 def get_turn(call: Call) -> TurnInFull:
     """One turn, with every prompt that it sent."""
-    from shared.turns.steps import calls_of
-    from shared.turns.turn import Turn
+    from shared.turn.call_model import calls_of
+    from shared.turn.turn import Turn
 
-    vault, document, number = call.runtime.ledger.vault, call.runtime.ledger.get(call.session), call.name("number")
-    attempt = turn_log.numbered(vault, document, int(number) if number.isdecimal() else 0)
-    record = turn_log.record_of(vault, attempt)
+    blobs, document, number = call.runtime.sessions.blobs, call.runtime.sessions.get(call.session), call.name("number")
+    attempt = turn_log.numbered(blobs, document, int(number) if number.isdecimal() else 0)
+    record = turn_log.record_of(blobs, attempt)
     prompts = [
         {"purpose": one.purpose, **one.prompt.wire(), "reply": one.reply.model_dump()}
         for one in calls_of(Turn(call.runtime, attempt), record.steps)

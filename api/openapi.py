@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from api.call import PREFIX
-from api.routing import Route
+from api.route import Route
 from shared import __version__
 
 _TEXT = {"type": "string"}

@@ -4,7 +4,7 @@ import azure.durable_functions as df
 from pydantic import Field
 
 from api.call import Call
-from api.routing import Response, route
+from api.route import Response, route
 from shared.types.base import Input
 
 blueprint = df.Blueprint()
@@ -26,5 +26,5 @@ def get_session_report(call: Call) -> Response:
     """The session as one HTML page."""
     from shared.pages.session import session_page
 
-    document, span = call.runtime.ledger.get(call.session), call.parameters(Span)
+    document, span = call.runtime.sessions.get(call.session), call.parameters(Span)
     return page(session_page(call.runtime, call.name("id"), document, span.until, span.limit))

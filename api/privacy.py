@@ -3,7 +3,7 @@
 import azure.durable_functions as df
 
 from api.call import Call
-from api.routing import Response, route
+from api.route import Response, route
 from shared.privacy.subject_erasure import Erased, SubjectErasure
 from shared.types.base import Input
 from shared.types.turn import Subject
@@ -23,13 +23,13 @@ def get_export(call: Call) -> Response:
     from shared.privacy.export import export_session
 
     headers = {"Content-Disposition": 'attachment; filename="session.zip"', "Cache-Control": "no-store"}
-    content = export_session(call.runtime.ledger, call.session)
+    content = export_session(call.runtime.sessions, call.session)
     return Response(content, media_type="application/zip", headers=headers)
 
 
 @route(blueprint, "POST", "/erasures", body=ErasureRequest, reply=Erased, action="delete")
 def erase_subject(call: Call) -> Erased:
     """Erases a subject from all of the caller's sessions and lasting facts. Other subjects stay as they were."""
-    subject, ledger, settings = call.body(ErasureRequest).subject, call.runtime.ledger, call.runtime.settings
+    subject, sessions, settings = call.body(ErasureRequest).subject, call.runtime.sessions, call.runtime.settings
     time_s, wait_s = settings.http_wait_s, settings.claim_wait_s
-    return SubjectErasure(ledger, call.engine, call.tenant, subject, time_s=time_s, wait_s=wait_s).run()
+    return SubjectErasure(sessions, call.engine, call.tenant, subject, time_s=time_s, wait_s=wait_s).run()

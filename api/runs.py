@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 from api.call import PREFIX, Call
 from api.engine import DurableEngine
 from api.pages import page
-from api.routing import Response, route
+from api.route import Response, route
 from shared.runtime import runtime
 from shared.suites.observations import CellResult, SentPrompt
 from shared.suites.plan import RunRequest
@@ -22,7 +22,7 @@ from shared.types.problem import Problem
 blueprint = df.Blueprint()
 
 
-class RunPaging(Input):
+class RunsQuery(Input):
     cursor: str | None = Field(None, description="The id of the first run to return.")
     limit: int = Field(20, ge=1, le=100)
 
@@ -43,7 +43,7 @@ class CellInFull(CellResult):
 @route(blueprint, "POST", "/runs", body=RunRequest, reply=Run, may_defer=True)
 def start_run(call: Call) -> Response:
     """Starts a suite, unless its estimate is over its budget."""
-    from shared.suites.starting import Draft
+    from shared.suites.start import Draft
 
     runs, id = _runs(call), run_id(datetime.now(UTC), new_token())
     return _started(call, Draft(call.runtime, call.body(RunRequest)).store(id) or runs.get(id))
@@ -52,15 +52,15 @@ def start_run(call: Call) -> Response:
 @route(blueprint, "POST", "/estimates", body=RunRequest, reply=Estimate, action="read")
 def estimate_run(call: Call) -> Estimate:
     """What a run would take. No model is called."""
-    from shared.suites.starting import Draft
+    from shared.suites.start import Draft
 
     return Draft(call.runtime, call.body(RunRequest)).estimate
 
 
-@route(blueprint, "GET", "/runs", reply=RunList, parameters=RunPaging)
+@route(blueprint, "GET", "/runs", reply=RunList, parameters=RunsQuery)
 def list_runs(call: Call) -> RunList:
     """The newest first."""
-    runs, paging = _runs(call), call.parameters(RunPaging)
+    runs, paging = _runs(call), call.parameters(RunsQuery)
     ids = [id for id in runs.ids() if id <= (paging.cursor or id)]
     found = [run for id in ids[: paging.limit] if (run := runs.documents.find(id))]
     return RunList(runs=found, next_cursor=next(iter(ids[paging.limit :]), None))
@@ -79,7 +79,7 @@ def get_cell(call: Call) -> CellInFull:
     run = runs.get(call.name("run"))
     for result in runs.results(run, [int(number)] if number.isdecimal() else []):
         names = (one.prompt for one in result.observations if one.prompt)
-        prompts = {n: runs.vault.load(key(run.id, f"prompts/{n}.json"), SentPrompt).prompt.wire() for n in names}
+        prompts = {n: runs.blobs.load(key(run.id, f"prompts/{n}.json"), SentPrompt).prompt.wire() for n in names}
         return CellInFull(**dict(result), prompts=prompts)
     raise Problem(404, "no_cell", "No such cell has ended.", f"Cells count from 0 to {run.estimate.cells - 1}.")
 
@@ -95,7 +95,7 @@ def get_run_report(call: Call) -> Response:
 @route(blueprint, "POST", "/runs/{run}/cancel", reply=Run)
 def cancel_run(call: Call) -> Run:
     """Stops the run, and keeps its finished cells."""
-    from shared.suites.pacing import cancel
+    from shared.suites.batches import cancel
 
     runs = _runs(call)
     return cancel(runs, runs.get(call.name("run")).id)
@@ -104,7 +104,7 @@ def cancel_run(call: Call) -> Run:
 @route(blueprint, "POST", "/runs/{run}/resume", reply=Run, parameters=Resuming, may_defer=True)
 def resume_run(call: Call) -> Response:
     """Goes on with a run that was cancelled, failed or interrupted. No finished cell is repeated."""
-    from shared.suites.pacing import resume
+    from shared.suites.batches import resume
 
     run = _runs(call).get(call.name("run"))
     if run.status == "running" and call.engine.progress(run.instance_id) == "running":
@@ -115,7 +115,7 @@ def resume_run(call: Call) -> Response:
 @route(blueprint, "DELETE", "/runs/{run}")
 def delete_run(call: Call) -> None:
     """Removes a run that has ended, with its cases and answers. A calibration that it set stays."""
-    from shared.suites.pacing import remove
+    from shared.suites.batches import remove
 
     remove(call.runtime, _runs(call).get(call.name("run")))
 
@@ -129,7 +129,7 @@ def run_scheduled_suites(timer: func.TimerRequest, client: df.SyncDurableFunctio
 
 
 def _runs(call: Call) -> Runs:
-    return Runs(call.runtime.ledger)
+    return Runs(call.runtime.sessions)
 
 
 def _started(call: Call, run: Run) -> Response:

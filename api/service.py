@@ -7,7 +7,7 @@ from pydantic import RootModel
 
 from api import openapi
 from api.call import Call
-from api.routing import ROUTES, route
+from api.route import ROUTES, route
 from shared import __version__
 from shared.types.base import Value
 

@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 from api.call import Call
 from api.data import DataSummary
 from api.health import session_health
-from api.routing import Reply, route
+from api.route import Reply, route
 from shared.memory.state import Fact
 from shared.sessions.document import Address
 from shared.sessions.erasure import erase
@@ -46,8 +46,8 @@ class Facts(Value):
 @route(blueprint, "GET", "/sessions/{id}", reply=Session)
 def get_session(call: Call) -> Session:
     """The session's state."""
-    document = call.runtime.ledger.get(call.session)
-    snapshot = call.runtime.ledger.snapshot(document.head)
+    document = call.runtime.sessions.get(call.session)
+    snapshot = call.runtime.sessions.snapshot(document.head)
     return Session(
         id=call.name("id"),
         profile=snapshot.profile,
@@ -69,7 +69,7 @@ def get_session(call: Call) -> Session:
 @route(blueprint, "PATCH", "/sessions/{id}", body=StateRequest, reply=Session)
 def edit_session(call: Call) -> Reply:
     """Sets or removes facts, rules, progress, the subject or the profile, without a turn."""
-    from shared.turns.editing import edit_state
+    from shared.turn.state_edits import edit_state
 
     edit_state(call.runtime, call.session, call.body(StateRequest))
     return get_session(call)
@@ -78,29 +78,29 @@ def edit_session(call: Call) -> Reply:
 @route(blueprint, "DELETE", "/sessions/{id}")
 def delete_session(call: Call) -> None:
     """Removes the session's state, blobs, indexes and engine history."""
-    erase(call.runtime.ledger, call.engine, call.session)
+    erase(call.runtime.sessions, call.engine, call.session)
 
 
 @route(blueprint, "GET", "/sessions/{id}/facts", reply=Facts)
 def get_facts(call: Call) -> Facts:
     """Every subject's facts, each with its origin and source turn, and the values that they superseded."""
-    ledger = call.runtime.ledger
-    state = ledger.snapshot(ledger.get(call.session).head).state
+    sessions = call.runtime.sessions
+    state = sessions.snapshot(sessions.get(call.session).head).state
     return Facts(current=state.facts, superseded=state.past)
 
 
 @route(blueprint, "GET", "/profiles/{profile}/subjects/{subject}/facts", reply=Facts)
 def get_subject_facts(call: Call) -> Facts:
     """The facts that a profile keeps about a subject across the caller's sessions."""
-    state = lasting_state(call.runtime.ledger, _subject(call))
+    state = lasting_state(call.runtime.sessions, _subject(call))
     return Facts(current=state.facts, superseded=state.past)
 
 
 @route(blueprint, "DELETE", "/profiles/{profile}/subjects/{subject}/facts")
 def delete_subject_facts(call: Call) -> None:
     """Removes those facts. A session that already holds them keeps its copy: an erasure removes those too."""
-    if call.runtime.ledger.read(_subject(call).document_id):
-        erase(call.runtime.ledger, call.engine, _subject(call))
+    if call.runtime.sessions.read(_subject(call).document_id):
+        erase(call.runtime.sessions, call.engine, _subject(call))
 
 
 def _subject(call: Call) -> Address:

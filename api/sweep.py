@@ -17,11 +17,11 @@ blueprint = df.Blueprint()
 @blueprint.timer_trigger(schedule="0 */10 * * * *", arg_name="timer")
 @blueprint.durable_client_input(client_name="client")
 def sweep_deleted(timer: func.TimerRequest, client: df.SyncDurableFunctionsClient) -> None:
-    settle_moves(runtime().ledger, DurableEngine(client), datetime.now(UTC))
-    sweep(runtime().ledger, DurableEngine(client), timedelta(seconds=2 * runtime().settings.turn_deadline_s))
+    settle_moves(runtime().sessions, DurableEngine(client), datetime.now(UTC))
+    sweep(runtime().sessions, DurableEngine(client), timedelta(seconds=2 * runtime().settings.turn_deadline_s))
 
 
 @blueprint.timer_trigger(schedule="0 5 * * * *", arg_name="timer")
 @blueprint.durable_client_input(client_name="client")
 def sweep_expired(timer: func.TimerRequest, client: df.SyncDurableFunctionsClient) -> None:
-    expire(runtime().ledger, DurableEngine(client), runtime().profiles, datetime.now(UTC))
+    expire(runtime().sessions, DurableEngine(client), runtime().profiles, datetime.now(UTC))

@@ -7,7 +7,7 @@ import time
 import azure.durable_functions as df
 
 from api.call import Call
-from api.routing import Reply, Response, route
+from api.route import Reply, Response, route
 from shared.sessions.claims import begin_turn
 from shared.sessions.document import Attempt
 from shared.sessions.outcome import no_attempt, outcome
@@ -41,16 +41,16 @@ def decide_approvals(call: Call) -> Reply:
 
 def _take(call: Call, request: TurnRequest) -> Reply:
     address = call.session
-    ledger, settings = call.runtime.ledger, call.runtime.settings
+    sessions, settings = call.runtime.sessions, call.runtime.settings
     if request.resumes:
-        ledger.get(address)
+        sessions.get(address)
     if request.profile:
         call.runtime.profile(request.profile)
     key = call.header("Idempotency-Key")
     # By meaning, not by bytes: a client that retries may order the keys anew.
     meaning = json.dumps(request.model_dump(exclude_unset=True), sort_keys=True) if key else call.content
     attempt = begin_turn(
-        ledger,
+        sessions,
         call.engine,
         settings,
         address,
@@ -63,7 +63,7 @@ def _take(call: Call, request: TurnRequest) -> Reply:
     if "respond-async" in (call.header("Prefer") or "").lower():
         return _deferred(call, attempt.id)
     # A repeat may name a turn whose history is purged, and the engine would wait for that one to begin.
-    earlier = outcome(ledger, call.engine, attempt.document_id, attempt.prefix, attempt.id) if key else None
+    earlier = outcome(sessions, call.engine, attempt.document_id, attempt.prefix, attempt.id) if key else None
     record = earlier or wait_for_turn(call, attempt)
     return record.result if record else _deferred(call, attempt.id)
 
@@ -72,7 +72,7 @@ def wait_for_turn(call: Call, attempt: Attempt) -> TurnRecord | None:
     """None if it is still running as the platform's limit on a request comes near."""
     while (left_s := call.arrived + call.runtime.settings.http_wait_s - time.monotonic()) > 0:
         progress = call.engine.wait(attempt.id, left_s)
-        if record := outcome(call.runtime.ledger, call.engine, attempt.document_id, attempt.prefix, attempt.id):
+        if record := outcome(call.runtime.sessions, call.engine, attempt.document_id, attempt.prefix, attempt.id):
             return record
         if progress != "running":
             time.sleep(_STARTING_POLL_S)
@@ -82,17 +82,17 @@ def wait_for_turn(call: Call, attempt: Attempt) -> TurnRecord | None:
 @route(blueprint, "GET", "/sessions/{id}/attempts/{attempt}", reply=TurnResult, may_defer=True)
 def get_attempt(call: Call) -> Reply:
     """Answers 202 while a turn runs, and then with the turn or its problem."""
-    document, attempt_id = call.runtime.ledger.get(call.session), call.name("attempt")
+    document, attempt_id = call.runtime.sessions.get(call.session), call.name("attempt")
     if not re.fullmatch(r"[0-9a-f]+", attempt_id):
         raise no_attempt()
-    record = outcome(call.runtime.ledger, call.engine, document.id, document.prefix, attempt_id)
+    record = outcome(call.runtime.sessions, call.engine, document.id, document.prefix, attempt_id)
     return record.result if record else _deferred(call, attempt_id)
 
 
 @route(blueprint, "POST", "/sessions/{id}/context", body=TurnRequest, reply=Context, action="read")
 def get_context(call: Call) -> Context:
     """Returns the prompt that a turn would send. Nothing is answered or committed."""
-    from shared.turns.preview import preview
+    from shared.turn.preview import preview
 
     return preview(call.runtime, call.session, call.body(TurnRequest))
 

@@ -12,7 +12,7 @@ import statistics
 from pathlib import Path
 
 from benchmarks.rig import running
-from benchmarks.scoring import gives
+from benchmarks.scorer import gives
 
 
 def ask_all(http, cases, folder):

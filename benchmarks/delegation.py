@@ -13,11 +13,11 @@ from pathlib import Path
 from benchmarks.rig import running
 from clearhead.client import SessionClient, local_http
 from shared.runtime import runtime
-from shared.suites.appending import said
+from shared.suites.baseline import said
 from shared.suites.cases import CaseTurn, Expected
 from shared.suites.scorers import is_right
 from shared.suites.seeded import filler
-from shared.suites.starting import baseline_of
+from shared.suites.start import baseline_of
 
 MACHINES = ("boiler", "conveyor", "crane", "compressor", "furnace", "lathe", "mixer", "turbine")
 FIRST_DELEGATED = 6

@@ -36,7 +36,7 @@ def serve() -> dict[str, float]:
     import function_app
     from clearhead.host import local_host
     from clearhead.host.functions import Function
-    from shared.stores.blob import AzureBlobStore
+    from shared.stores.azure_blob import AzureBlobStore
     from shared.stores.cosmos import CosmosStateStore
 
     calls: Counter[str] = Counter()

@@ -26,11 +26,11 @@ from shared.grounding.verbatim import Verbatim
 from shared.models.local import local_model
 from shared.runtime import runtime
 from shared.sessions.document import Address
-from shared.sessions.ledger import blank_document
+from shared.sessions.store import blank_document
 from shared.settings import Settings
-from shared.turns.checking import Checks
-from shared.turns.preview import draft_turn, prepare
-from shared.turns.steps import compile_step
+from shared.turn.call_model import compile_step
+from shared.turn.checks import Checks
+from shared.turn.preview import draft_turn, prepare
 from shared.types.chat import Reply
 from shared.types.evidence import Line
 from shared.types.grounding import Grounding

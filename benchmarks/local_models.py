@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.rig import running
-from benchmarks.scoring import gives
-from clearhead.cli.loading import load_models
+from benchmarks.scorer import gives
+from clearhead.cli.warm_up import load_models
 from shared.profiles.loader import DEFAULT
 from shared.runtime import runtime
 from shared.settings import Settings

@@ -50,8 +50,8 @@ def request(turn):
 
 def measure(turns, cache_mb):
     with running(max_prompt_tokens=2000, cache_mb=cache_mb) as service:
-        ledger, counts = runtime().ledger, Counter()
-        ledger.store, ledger.vault.blobs = Metered(ledger.store, counts), Metered(ledger.vault.blobs, counts)
+        sessions, counts = runtime().sessions, Counter()
+        sessions.store, sessions.blobs.raw = Metered(sessions.store, counts), Metered(sessions.blobs.raw, counts)
 
         def take(session, turn):
             counts.clear()
@@ -59,7 +59,7 @@ def measure(turns, cache_mb):
             reply = service.http.post(f"/sessions/{session}/turns", json=request(turn)).raise_for_status().json()
             times = {"wall ms": 1000 * (time.perf_counter() - wall), "CPU ms": 1000 * (time.process_time() - cpu)}
             used = dict(counts)
-            stored = ledger.store.read(Address("default", session).document_id).body
+            stored = sessions.store.read(Address("default", session).document_id).body
             service.model.calls.clear()
             sizes = {"prompt tokens": reply["receipt"]["prompt_tokens"], "document bytes": len(json.dumps(stored))}
             return Counter(sizes | used | times)

@@ -13,7 +13,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.rig import running
-from clearhead.cli.loading import load_models
+from clearhead.cli.warm_up import load_models
 from clearhead.client import connect
 from clearhead.demo.comparison import compare
 from shared.runtime import runtime

@@ -15,10 +15,10 @@ from typing import get_args
 
 from clearhead.cli.transcripts import messages_of, read_records
 from shared.calibration.scores import Score
+from shared.health.detectors import observe
 from shared.health.diagnosis import diagnose
 from shared.health.replay import replay
 from shared.health.transcripts import turns_of, unwatched
-from shared.health.watching import observe
 from shared.models.tokenizers import o200k
 from shared.profiles.health import HealthPolicy
 from shared.types.chat import Message

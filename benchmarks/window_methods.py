@@ -16,7 +16,7 @@ from shared.models.tokenizers import O200K_FILE, minified, o200k
 from shared.types.chat import Message
 from shared.window.fold import fold
 from shared.window.items import Item
-from shared.window.reading import READ
+from shared.window.read_tool import READ
 
 READER = Message(role="system", content=minified([READ.wire()]))
 """Tools come first in a prompt, so the cache is lost when this one is first offered."""

@@ -5,7 +5,7 @@ from itertools import batched, count
 
 from durabletask.task import OrchestrationContext
 
-from orchestrators.retrying import Payload, StepFailed, Steps, run, run_together
+from orchestrators.retries import Payload, StepFailed, Steps, run, run_together
 
 
 def fan_out(ctx: OrchestrationContext, job: Payload, plan: Payload) -> Steps[None]:

@@ -11,7 +11,7 @@ from itertools import count
 import azure.durable_functions as df
 from durabletask.task import OrchestrationContext, Task, TaskFailedError, when_all
 
-from orchestrators.retrying import PATIENT, Payload, StepFailed, Steps, run
+from orchestrators.retries import PATIENT, Payload, StepFailed, Steps, run
 
 blueprint = df.Blueprint()
 

@@ -11,7 +11,7 @@ from itertools import count
 import azure.durable_functions as df
 from durabletask.task import OrchestrationContext
 
-from orchestrators.retrying import Payload, StepFailed, Steps, run, run_together
+from orchestrators.retries import Payload, StepFailed, Steps, run, run_together
 from orchestrators.subagents import fan_out
 
 blueprint = df.Blueprint()

@@ -16,10 +16,10 @@ from shared.models.families import default_effort
 from shared.models.protocols import ChatModel, Embedder
 from shared.profiles.loader import DEFAULT, NamedProfile, load_profiles
 from shared.profiles.schema import Models, Profile
-from shared.sessions.ledger import Ledger
+from shared.sessions.store import SessionStore
 from shared.settings import Settings, read_settings
+from shared.stores.blobs import Blobs
 from shared.stores.connect import open_stores
-from shared.stores.vault import Vault
 from shared.tools.toolbox import ProfileTool, load_tools
 from shared.types.chat import Tool
 from shared.types.effort import THINKING, Allowance, Effort
@@ -38,12 +38,12 @@ class Runtime:
         self._lock = threading.RLock()
 
     @property
-    def ledger(self) -> Ledger:
-        def connect() -> Ledger:
+    def sessions(self) -> SessionStore:
+        def connect() -> SessionStore:
             blobs, documents = open_stores(self.settings)
-            return Ledger(documents, Vault(blobs, self.settings.cache_mb * 2**20))
+            return SessionStore(documents, Blobs(blobs, self.settings.cache_mb * 2**20))
 
-        return self.once("ledger", connect)
+        return self.once("sessions", connect)
 
     @property
     def embedder(self) -> Embedder | None:
@@ -51,7 +51,7 @@ class Runtime:
 
     @property
     def calibrations(self) -> Calibrations:
-        return Calibrations(self.ledger.store)
+        return Calibrations(self.sessions.store)
 
     def calibration(self, profile: Profile) -> Calibration:
         return self.calibrations.of(self.main_model(profile).model.name, profile.task_class)

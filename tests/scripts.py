@@ -45,7 +45,7 @@ def extracting(**patterns):
     return reply
 
 
-class Held:
+class SourceValue:
     """A reply that waits, so that a test can act while a turn is in the middle of its model call."""
 
     def __init__(self):
@@ -111,15 +111,15 @@ def refusal(response):
 
 
 def document(session="s"):
-    return runtime().ledger.get(Address("default", session))
+    return runtime().sessions.get(Address("default", session))
 
 
 def snapshot(session="s"):
-    return runtime().ledger.snapshot(document(session).head)
+    return runtime().sessions.snapshot(document(session).head)
 
 
 def blob_keys(prefix="default/"):
-    return runtime().ledger.vault.blobs.keys(prefix)
+    return runtime().sessions.blobs.raw.keys(prefix)
 
 
 def on_azure_stores(service, azure_env):

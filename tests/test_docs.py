@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import function_app  # noqa: F401
-from api.routing import ROUTES
+from api.route import ROUTES
 from shared.profiles.schema import Profile
 from shared.settings import Settings
 from shared.suites.cases import Case

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from api.routing import ROUTES
+from api.route import ROUTES
 from tests.model_server import text_of
 
 ROOT = Path(__file__).parents[1]

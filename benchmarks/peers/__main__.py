@@ -17,7 +17,7 @@ from benchmarks.peers.leads import Averaged, find_leads
 from benchmarks.peers.reader import unseen
 from benchmarks.peers.script import ScriptedModel, given
 from benchmarks.peers.systems import Clearhead, start_peers
-from benchmarks.scoring import gives
+from benchmarks.scorer import gives
 from tests.model_server import prompt_tokens
 
 _STYLES = ("search", "code", "direct")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from clearhead.cli import ask, chat, demo, diagnose, doctor, package, preflight, serve, smoke, suite
-from clearhead.cli.ending import Commands
+from clearhead.cli.exits import Commands
 from shared import __version__
 
 app = typer.Typer(

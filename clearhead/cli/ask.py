@@ -25,12 +25,12 @@ def ask(
     from clearhead.cli.answers import show_turn
     from clearhead.cli.environment import chosen_profile, temporary_store
     from clearhead.cli.files import read_files, store_files
-    from clearhead.cli.loading import load_models
+    from clearhead.cli.warm_up import load_models
     from clearhead.client import connect
     from clearhead.host import local_host
     from shared.profiles.loader import DEFAULT
     from shared.runtime import runtime
-    from shared.types.reading import ReadOptions
+    from shared.types.read_options import ReadOptions
 
     if not question.strip():
         raise Problem(422, "no_question", "The question is empty.", "Give it in quotes, after the options.")

@@ -27,11 +27,11 @@ def chat(
     from clearhead.cli.conversation import Conversation, input_lines
     from clearhead.cli.environment import chosen_profile, overridden
     from clearhead.cli.files import read_files, store_files
-    from clearhead.cli.loading import load_models
+    from clearhead.cli.warm_up import load_models
     from clearhead.client import connect
     from clearhead.host import local_host
     from shared.runtime import runtime
-    from shared.types.reading import ReadOptions
+    from shared.types.read_options import ReadOptions
 
     files, session_id = read_files(data or []), session or secrets.token_hex(4)
     options = ReadOptions(

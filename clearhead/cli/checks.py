@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from clearhead.cli.loading import GREETING, TRIAL_NOTICE
+from clearhead.cli.warm_up import GREETING, TRIAL_NOTICE
 from shared.budget.metered import MeteredModel
 from shared.profiles.loader import NamedProfile
 from shared.prompt import sections
@@ -17,7 +17,7 @@ from shared.sessions.snapshot import Snapshot
 from shared.settings import read_settings
 from shared.stores.connect import open_stores
 from shared.stores.protocols import BlobStore, StateStore
-from shared.turns.frame import frame
+from shared.turn.frame import frame
 from shared.types.base import Input
 from shared.types.chat import Message, Prompt, Reply, ResponseSchema
 from shared.types.ids import new_token

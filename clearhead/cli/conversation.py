@@ -12,7 +12,7 @@ from clearhead.cli.files import read_files, store_files
 from clearhead.cli.terminal import report, say, working
 from clearhead.client import SessionClient
 from shared.types.problem import Problem
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 from shared.types.turn import Receipt
 
 HELP = """\

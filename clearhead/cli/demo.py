@@ -21,7 +21,7 @@ def demo(
     import function_app
     from clearhead.cli.comparison_table import comparison_table
     from clearhead.cli.environment import only_profile, temporary_store
-    from clearhead.cli.loading import load_models
+    from clearhead.cli.warm_up import load_models
     from clearhead.client import connect
     from clearhead.demo.comparison import INSTRUCTIONS, compare
     from clearhead.host import local_host

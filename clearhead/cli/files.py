@@ -9,7 +9,7 @@ from clearhead.cli.terminal import note, working
 from clearhead.client import SessionClient
 from shared.types.limits import MAX_BODY_BYTES
 from shared.types.problem import Problem
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 
 # Not `mimetypes`, whose answers differ between machines. The service reads any other file as what it looks like.
 _MEDIA_TYPES = {

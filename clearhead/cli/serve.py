@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from clearhead.cli.ending import exit_soon
+from clearhead.cli.exits import exit_soon
 from clearhead.cli.options import DataDir, Profiles
 from clearhead.cli.terminal import note, say
 
@@ -23,7 +23,7 @@ def serve(
     import function_app
     from api.call import PREFIX
     from clearhead.cli.environment import overridden
-    from clearhead.cli.loading import warm_up
+    from clearhead.cli.warm_up import warm_up
     from clearhead.host import local_host
     from clearhead.host.server import listen
     from shared.runtime import runtime

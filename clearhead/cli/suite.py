@@ -44,8 +44,8 @@ def suite(
     """
     import function_app
     from clearhead.cli.environment import chosen_profile, overridden
-    from clearhead.cli.loading import load_models
     from clearhead.cli.runs import RunClient, describe_estimate, run_request, show_run
+    from clearhead.cli.warm_up import load_models
     from clearhead.client import local_http
     from clearhead.host import local_host
     from shared.profiles.loader import DEFAULT

@@ -10,7 +10,7 @@ from pydantic import Field
 from clearhead.client import SessionClient
 from shared.budget.metered import MeteredModel
 from shared.profiles.schema import Profile
-from shared.suites.appending import Appending, discount_of, said
+from shared.suites.baseline import AppendingAgent, discount_of, said
 from shared.suites.cases import CaseTurn
 from shared.suites.scorers import is_right
 from shared.types.base import Value
@@ -56,7 +56,7 @@ def compare(
     profile: Profile,
     working: Working,
 ) -> Comparison:
-    baseline = Appending(model, profile)
+    baseline = AppendingAgent(model, profile)
     # One side after the other, so that the baseline's growing prompt stays in the model's cache.
     return Comparison(
         seed=seed,
@@ -83,7 +83,7 @@ def _play(name: str, ask: Callable[[CaseTurn], Answer], questions: Sequence[Case
     )
 
 
-def _by_appending(baseline: Appending, history: list[Message], question: CaseTurn) -> Answer:
+def _by_appending(baseline: AppendingAgent, history: list[Message], question: CaseTurn) -> Answer:
     history.append(said(question))
     answered = baseline.ask(history, question)
     text, fill = answered.text, baseline.model.budget.fill(answered.prompt_tokens)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from shared import telemetry
 from shared.budget.ceiling import Budget
-from shared.models.protocols import ChatModel, Served
+from shared.models.protocols import ChatModel, HttpModel
 from shared.types.chat import Prompt, Reply
 from shared.types.problem import Problem
 
@@ -20,7 +20,7 @@ class MeteredModel:
 
     @property
     def provider(self) -> str:
-        return self.model.endpoint.provider if isinstance(self.model, Served) else "llama.cpp"
+        return self.model.endpoint.provider if isinstance(self.model, HttpModel) else "llama.cpp"
 
     def under(self, ceiling_tokens: int | None) -> "MeteredModel":
         """With a calibrated ceiling, which can only lower the configured one."""

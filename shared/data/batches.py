@@ -9,22 +9,22 @@ from typing import override
 import numpy as np
 import pyarrow as pa
 
+from shared.data.batch_columns import stack_cells
 from shared.data.catalog import Catalog, DataRef
 from shared.data.dataset import Dataset
 from shared.data.ingest import index_passages, index_tables
-from shared.data.readers.parsed import Cells, ParsedTable
-from shared.data.stacking import stack_cells
+from shared.data.readers.contents import Cells, ParsedTable
 from shared.data.table import Table
 from shared.search.vectors import Vectors
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.types.ids import digest
 
 
-def pool_of(vault: Vault, batches: Mapping[Dataset, DataRef]) -> tuple[Dataset, DataRef]:
+def pool_of(blobs: Blobs, batches: Mapping[Dataset, DataRef]) -> tuple[Dataset, DataRef]:
     """The oldest batch first."""
     refs = list(batches.values())
     name, key = str(refs[-1].table), f"{refs[-1].key}/pool-{digest(str(refs[-1].table), *(ref.key for ref in refs))}"
-    pool = vault.derived(key, lambda: _Pool(name, list(batches)), lambda pool: pool.size_bytes)
+    pool = blobs.derived(key, lambda: _Pool(name, list(batches)), lambda pool: pool.size_bytes)
     joined = tuple(batches[batch] for batch in batches if batch.catalog.name in pool.sources)
     update = {"name": name, "key": key, "batches": joined, "partial": any(ref.partial for ref in joined)}
     return pool, joined[-1].model_copy(update=update)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from shared.types.base import Stored, Value
 from shared.types.evidence import Line, Slice, SliceKind
-from shared.types.reading import ReadOptions as ReadOptions
+from shared.types.read_options import ReadOptions as ReadOptions
 
 _PARTIAL = "This is only part of the result: more pages exist, so counts and totals are incomplete."
 

@@ -13,22 +13,22 @@ from shared.data.sql.engine import quoted
 from shared.data.sql.views import View, unused
 from shared.data.table import EXTENSION
 from shared.models.protocols import Embedder
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.types.problem import Problem
 
 
 class Database:
-    def __init__(self, vault: Vault, items: Mapping[Dataset, DataRef]) -> None:
-        self.vault, self.items = vault, items
+    def __init__(self, blobs: Blobs, items: Mapping[Dataset, DataRef]) -> None:
+        self.blobs, self.items = blobs, items
 
     @classmethod
-    def open(cls, vault: Vault, refs: Iterable[DataRef], embedder: Embedder | None) -> "Database":
-        return cls(vault, {open_dataset(vault, ref, embedder): ref for ref in refs})
+    def open(cls, blobs: Blobs, refs: Iterable[DataRef], embedder: Embedder | None) -> "Database":
+        return cls(blobs, {open_dataset(blobs, ref, embedder): ref for ref in refs})
 
     def only(self, keys: Iterable[str]) -> "Database":
         """Tables keep their names."""
         kept = set(keys)
-        part = Database(self.vault, {dataset: ref for dataset, ref in self.items.items() if ref.key in kept})
+        part = Database(self.blobs, {dataset: ref for dataset, ref in self.items.items() if ref.key in kept})
         part.views = [view for view in self.views if kept.issuperset(view.ref.item_keys)]
         return part
 
@@ -39,7 +39,7 @@ class Database:
         for dataset, ref in sorted(self.items.items(), key=lambda item: item[1].stored_at):
             if ref.table and dataset.tables:
                 batches.setdefault(ref.table.lower(), {})[dataset] = ref
-        pools = [pool_of(self.vault, group) for group in batches.values()]
+        pools = [pool_of(self.blobs, group) for group in batches.values()]
         stems = Counter([*batches, *(_stem(ref).lower() for dataset, ref in self.items.items() if dataset.tables)])
         named = [(pool, ref, str(ref.table)) for pool, ref in pools]
         for dataset, ref in self.items.items():

@@ -17,11 +17,11 @@ from shared.models.protocols import Embedder
 from shared.search.archive import read_archive
 from shared.search.term_index import Mask, TermIndex
 from shared.search.vectors import Vectors, unpack
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.text.sections import sections_of
 from shared.types.evidence import Line
 from shared.types.problem import Problem
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 
 
 class Dataset:
@@ -72,35 +72,35 @@ class Dataset:
         return [child for child in self.tables if child.info.parent == table.info.name]
 
 
-def open_dataset(vault: Vault, ref: DataRef, embedder: Embedder | None) -> Dataset:
+def open_dataset(blobs: Blobs, ref: DataRef, embedder: Embedder | None) -> Dataset:
     def opened() -> Dataset:
-        return vault.open(ref.index_key, lambda content: Dataset(*read_archive(content, Catalog)), _weight)
+        return blobs.open(ref.index_key, lambda content: Dataset(*read_archive(content, Catalog)), _weight)
 
     try:
         return opened()
     except Problem as problem:
         if problem.code != "blob_gone":
             raise
-    _index_again(vault, ref, embedder)
+    _index_again(blobs, ref, embedder)
     return opened()
 
 
-def text_of(vault: Vault, ref: DataRef) -> str:
+def text_of(blobs: Blobs, ref: DataRef) -> str:
     """The item as it came, or the text that was extracted from it."""
-    dataset = open_dataset(vault, ref, None)
+    dataset = open_dataset(blobs, ref, None)
     if (extracted := dataset.extracted) is not None:
-        return vault.derived(f"{ref.key}/text", lambda: str(extracted["text"][0].as_py()), len)
+        return blobs.derived(f"{ref.key}/text", lambda: str(extracted["text"][0].as_py()), len)
     encoding = dataset.catalog.encoding or ref.encoding or "utf-8"
-    return vault.open(ref.raw_key, lambda content: content.decode(encoding).removeprefix("\ufeff"), len)
+    return blobs.open(ref.raw_key, lambda content: content.decode(encoding).removeprefix("\ufeff"), len)
 
 
 def _weight(dataset: Dataset) -> int:
     return dataset.size_bytes
 
 
-def _index_again(vault: Vault, ref: DataRef, embedder: Embedder | None) -> None:
+def _index_again(blobs: Blobs, ref: DataRef, embedder: Embedder | None) -> None:
     """Data of format 1 has an index without cells as they were written. Its bytes are read again, once."""
-    content = vault.read(ref.raw_key)
+    content = blobs.read(ref.raw_key)
     # The options that it was read with were stored only as part of its digest.
     choices = (
         ReadOptions.model_validate({"date_order": order, "decimal": mark, "encoding": ref.encoding})
@@ -109,6 +109,6 @@ def _index_again(vault: Vault, ref: DataRef, embedder: Embedder | None) -> None:
     found = (one for one in choices if one.digest_with(content, ref.media_type) == ref.digest)
     options = next(found, ReadOptions(encoding=ref.encoding))
     reading = read_again(content, ref.media_type, ref.name, options)
-    vault.blobs.create(ref.index_key, index_reading(ref.name, reading, ref.media_type, len(content), embedder).index)
-    if ref.raw_key not in vault.blobs.keys(f"{ref.key}/"):  # it was erased meanwhile, so its index must not stay
-        vault.erase(f"{ref.key}/")
+    blobs.raw.create(ref.index_key, index_reading(ref.name, reading, ref.media_type, len(content), embedder).index)
+    if ref.raw_key not in blobs.raw.keys(f"{ref.key}/"):  # it was erased meanwhile, so its index must not stay
+        blobs.erase(f"{ref.key}/")

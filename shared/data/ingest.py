@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from shared.data.catalog import Catalog, Field, ReadOptions, TableInfo
 from shared.data.lexicon import build_lexicon
+from shared.data.readers.contents import ParsedTable, Passage
 from shared.data.readers.dispatch import Reading, read
-from shared.data.readers.parsed import ParsedTable, Passage
 from shared.data.readers.prose import MAX_CHARS, read_prose
 from shared.data.roles import describe, is_identity_number
 from shared.data.table import ORDER, PARENT_ROWS, VALUES, WRITTEN, Table, assemble
@@ -34,7 +34,7 @@ _PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place",
 
 
 @dataclass(frozen=True)
-class Ingested:
+class IngestResult:
     catalog: Catalog
     index: bytes
     text: str | None
@@ -49,7 +49,7 @@ class Ingested:
         return [f"Field {field.name!r}: {field.ambiguity}" for field in fields if field.ambiguity and not field.mixed]
 
 
-class _Rationed:
+class _CappedEmbedder:
     """Embeds texts in order until one upload's allowance is spent. The rest get zeros, which match nothing."""
 
     def __init__(self, embedder: Embedder) -> None:
@@ -69,14 +69,16 @@ def _work(text: str) -> float:
     return 20 + tokens + tokens**2 / 200
 
 
-def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> Ingested:
+def ingest(name: str, content: bytes, media_type: str, options: ReadOptions, embedder: Embedder | None) -> IngestResult:
     with _reading_large if len(content) > _LARGE_BYTES else nullcontext():
         return index_reading(name, read(content, media_type, name, options), media_type, len(content), embedder)
 
 
-def index_reading(name: str, reading: Reading, media_type: str, size_bytes: int, embedder: Embedder | None) -> Ingested:
+def index_reading(
+    name: str, reading: Reading, media_type: str, size_bytes: int, embedder: Embedder | None
+) -> IngestResult:
     read_as, parsed = reading.read_as, reading.parsed
-    embedder = _Rationed(embedder) if isinstance(embedder, MiniLM) else embedder  # a served one costs no CPU here
+    embedder = _CappedEmbedder(embedder) if isinstance(embedder, MiniLM) else embedder  # a served one costs no CPU here
     infos, parts = index_tables(name, parsed.tables, embedder)
 
     rows = [{"text": p.text, "heading": p.heading, "place": p.place} for p in parsed.passages]
@@ -97,7 +99,7 @@ def index_reading(name: str, reading: Reading, media_type: str, size_bytes: int,
     )
     if parsed.text is not None:
         parts["text"] = pa.table({"text": [parsed.text]})
-    return Ingested(catalog, write_archive(catalog, parts), parsed.text)
+    return IngestResult(catalog, write_archive(catalog, parts), parsed.text)
 
 
 def index_passages(rows: Sequence[dict[str, str]], embedder: Embedder | None) -> dict[str, pa.Table]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shared.data.catalog import Field, Use
-from shared.data.readers.parsed import Cells, ParsedTable
+from shared.data.readers.contents import Cells, ParsedTable
 from shared.data.table import NAME_WORDS, Table
 from shared.text.clock import TIME_OF_DAY
 from shared.text.terms import terms, words

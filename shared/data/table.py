@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from cachetools import LRUCache
 
 from shared.data.catalog import Field, TableInfo, Use
-from shared.data.readers.parsed import Cells
+from shared.data.readers.contents import Cells
 from shared.text.terms import words
 
 # A table's Parquet columns are named by position, since a user's field may be called anything.

@@ -11,7 +11,7 @@ from shared.data.query.aggregates import CLOCKS
 from shared.data.roles import is_identity_number
 from shared.data.sql.engine import exact_sum, fetch, quoted
 from shared.data.table import Table
-from shared.evidence.groups import Among, Group
+from shared.evidence.groups import Group, ValueFilter
 from shared.evidence.rows import cut, is_spare_number, naming_columns, plain_number, row_lines, title_of
 from shared.text.terms import terms
 from shared.types.evidence import Line, Reading, Slice, Statistic
@@ -96,7 +96,7 @@ def _digests(group: Group, named: Sequence[Field], *, keys: bool) -> Iterator[_D
 def _series(group: Group, measure: Field, *, keys: bool) -> Iterator[_Digest]:
     """Rows with another label, unit or owner are another series."""
     table, rows = group.view.table, pa.array(group.rows)
-    narrowed = {one.column for one in group.conditions if isinstance(one, Among)}
+    narrowed = {one.column for one in group.conditions if isinstance(one, ValueFilter)}
     label = (
         table.label
         if table.label and (table.is_nameless(measure) or (table.time and table.label in narrowed))
@@ -116,7 +116,7 @@ def _series(group: Group, measure: Field, *, keys: bool) -> Iterator[_Digest]:
     # Readings of several owners, or of several things that share their dates, do not follow one another.
     for figures in found:
         cells = [(column, table.cell(column, figures["any_row"])) for column in splits]
-        own = [Among(column, (value,)) for column, value in cells if value is not None]
+        own = [ValueFilter(column, (value,)) for column, value in cells if value is not None]
         kept = [one for one in group.conditions if one.column not in splits]
         covered = Group(group.view, (*own, *kept)).describe(figures["cells"])
         empty = [quoted(group.view.column(column)) for column, value in cells if value is None]
@@ -255,10 +255,10 @@ def _counts(group: Group, named: Sequence[Field], *, tallies: bool) -> _Digest:
                 cell, *others = next(row_lines(table, [row], [time, *naming], longest=100)).readings
                 update = {"label": f"{name} {table.short_name(time)}", "statistic": statistic, "date": None}
                 lines.append(Line(ref=table.ref(row), readings=(cell.model_copy(update=update), *others)))
-    fixed = {one.column for one in group.conditions if isinstance(one, Among) and len(one.values) == 1}
+    fixed = {one.column for one in group.conditions if isinstance(one, ValueFilter) and len(one.values) == 1}
     named = [column for column in named if column.use != "key" or "." not in column.name]
     usual = [column for column in table.used_as("label", "category") if tallies and not column.inherited]
-    varied = [one.column for one in group.conditions if isinstance(one, Among)]
+    varied = [one.column for one in group.conditions if isinstance(one, ValueFilter)]
     counted = [
         c
         for c in dict.fromkeys([*named, *varied, *usual])

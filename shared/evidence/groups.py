@@ -22,19 +22,19 @@ _MAX_PERIODS = 3
 
 
 @dataclass(frozen=True)
-class Among:
+class ValueFilter:
     column: Field
     values: tuple[object, ...]
     crowded: bool = False
 
 
 @dataclass(frozen=True)
-class During:
+class PeriodFilter:
     column: Field
     period: Period
 
 
-Condition = Among | During | Having
+Condition = ValueFilter | PeriodFilter | Having
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,11 @@ class Group:
 
     @property
     def identifies(self) -> bool:
-        return any(isinstance(one, Among) and one.column.use == "key" for one in self.conditions)
+        return any(isinstance(one, ValueFilter) and one.column.use == "key" for one in self.conditions)
 
     @property
     def values(self) -> list[str]:
-        return [str(value) for one in self.conditions if isinstance(one, Among) for value in one.values]
+        return [str(value) for one in self.conditions if isinstance(one, ValueFilter) for value in one.values]
 
     def describe(self, count: int) -> str:
         """Exactly the rows that are covered."""
@@ -88,27 +88,27 @@ def groups_of(match: Match, dates: Sequence[DateMention]) -> list[Group]:
     return [group for group, _ in found[:_MAX_GROUPS]]
 
 
-def _guesses(match: Match, *, narrowed: bool) -> Iterator[Among]:
+def _guesses(match: Match, *, narrowed: bool) -> Iterator[ValueFilter]:
     """Beside what the question does name, only the name of a series is guessed, and only if it names none."""
     table, taken = match.view.table, {hit.column for hit in match.values if hit.stands}
     for hit in sorted(match.values, key=lambda hit: -hit.quality):
         is_series = hit.column == table.label and bool(table.value_fields)
         if hit.guessed and hit.column and hit.column not in taken and (is_series or not narrowed):
-            yield Among(hit.column, (hit.value,))
+            yield ValueFilter(hit.column, (hit.value,))
 
 
-def _values(hits: Sequence[Hit]) -> list[Among]:
+def _values(hits: Sequence[Hit]) -> list[ValueFilter]:
     by_column: dict[str, list[Hit]] = {}
     for hit in sorted(hits, key=lambda hit: (not hit.stands, -len(hit.asked))):
         by_column.setdefault(hit.column.name if hit.column else "", []).append(hit)
     return [
-        Among(own[0].column, tuple(hit.value for hit in own), any(hit.crowded for hit in own))
+        ValueFilter(own[0].column, tuple(hit.value for hit in own), any(hit.crowded for hit in own))
         for own in by_column.values()
         if own[0].column
     ]
 
 
-def _periods(match: Match, dates: Sequence[DateMention]) -> Iterator[During]:
+def _periods(match: Match, dates: Sequence[DateMention]) -> Iterator[PeriodFilter]:
     dated = [column for column in (*match.columns, match.view.table.time) if column and _holds_dates(column)]
     if not dated:
         return
@@ -116,7 +116,7 @@ def _periods(match: Match, dates: Sequence[DateMention]) -> Iterator[During]:
     ends = [period for period in named if not period.yearless]
     if len(dates) > 1 and len(ends) == len(dates):
         named.insert(0, Period(min(one.first for one in ends), max(one.last for one in ends)))
-    yield from (During(dated[0], period) for period in named[:_MAX_PERIODS])
+    yield from (PeriodFilter(dated[0], period) for period in named[:_MAX_PERIODS])
 
 
 def _holds_dates(column: Field) -> bool:
@@ -125,7 +125,7 @@ def _holds_dates(column: Field) -> bool:
 
 def _rows(table: Table, condition: Condition) -> Ids:
     cells = table.values[condition.column.name]
-    if isinstance(condition, Among):
+    if isinstance(condition, ValueFilter):
         mask = pc.is_in(cells, pa.array(condition.values, cells.type))
     elif isinstance(condition, Having):
         mask = pc.is_in(cells, cells.take(condition.firsts))
@@ -140,7 +140,7 @@ def _rows(table: Table, condition: Condition) -> Ids:
     return np.asarray(pc.indices_nonzero(mask), np.int64)
 
 
-def _ends(condition: During) -> tuple[str, str]:
+def _ends(condition: PeriodFilter) -> tuple[str, str]:
     """A column of years is narrowed by the year alone."""
     part = slice(5, 10) if condition.period.yearless else slice(10 if condition.column.kind == "date" else 4)
     return condition.period.first.isoformat()[part], condition.period.last.isoformat()[part]
@@ -149,7 +149,7 @@ def _ends(condition: During) -> tuple[str, str]:
 def _test(condition: Condition) -> str:
     if isinstance(condition, Having):
         return "has " + " and ".join(f'"{word}"' for word in condition.words) + " (with any ending)"
-    if isinstance(condition, Among):
+    if isinstance(condition, ValueFilter):
         others = " (only some of the values that have such words)" * condition.crowded
         values = " or ".join(f'"{value}"' for value in condition.values)
         return (f"is ({values})" if len(condition.values) > 1 else f"is {values}") + others

@@ -22,7 +22,7 @@ _NEIGHBOUR_SHARE = 0.15
 _IN_CITED_SECTION = 10
 
 
-class Ranked(NamedTuple):
+class RankedPassage(NamedTuple):
     dataset: Dataset
     line: Line
 
@@ -34,7 +34,7 @@ def rank_passages(
     synonyms: Synonyms,
     meanings: Meanings,
     limit: int,
-) -> list[Ranked]:
+) -> list[RankedPassage]:
     """The best first. The question before counts a little, and wholly if this one has nothing to search for."""
     datasets = [dataset for dataset in items if len(dataset.passages)]
     if not datasets:
@@ -55,7 +55,10 @@ def rank_passages(
     best = np.flatnonzero(scores)
     best = best[np.argsort(-scores[best], kind="stable")[:limit]]
     owners = np.searchsorted(firsts, best, side="right") - 1
-    return [Ranked(datasets[at], datasets[at].passage(int(n - firsts[at]))) for at, n in zip(owners, best, strict=True)]
+    return [
+        RankedPassage(datasets[at], datasets[at].passage(int(n - firsts[at])))
+        for at, n in zip(owners, best, strict=True)
+    ]
 
 
 def _scores(question: Question, datasets: list[Dataset], synonyms: Synonyms, meanings: Meanings) -> Scores:

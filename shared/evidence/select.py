@@ -9,7 +9,7 @@ from shared.data.database import Database
 from shared.data.dataset import Dataset
 from shared.evidence.choice import choose_tables
 from shared.evidence.map import fitted_map
-from shared.evidence.passages import Ranked, rank_passages
+from shared.evidence.passages import RankedPassage, rank_passages
 from shared.evidence.room import Cost, Room
 from shared.evidence.tables import TableEvidence
 from shared.evidence.whole import may_fit, whole_slice
@@ -116,7 +116,7 @@ class Search:
         floor = 0 if most is None else room.left - most
         for dataset in datasets:
             if may_fit(dataset, ref := self.database.items[dataset], room.left - floor):
-                piece = whole_slice(self.database.vault, dataset, ref)
+                piece = whole_slice(self.database.blobs, dataset, ref)
                 as_rows = piece.model_copy(update={"verbatim": None}) if dataset.tables else None
                 found += room.whole(piece, room.left - floor) or room.whole(as_rows, room.left - floor)
         return found
@@ -146,22 +146,22 @@ class Search:
                 found += room.part(piece, room.left - floor)
         return found
 
-    def _passages(self, room_tokens: int) -> list[Ranked]:
+    def _passages(self, room_tokens: int) -> list[RankedPassage]:
         limit = self.profile.evidence.passages or room_tokens // _SHORTEST_PASSAGE_TOKENS
         earlier = next(iter(self.earlier), None)
         return rank_passages(
             self.question, earlier, self.database.items, self.profile.all_synonyms, self.meanings, limit
         )
 
-    def _openings(self, datasets: Sequence[Dataset], shown: set[Dataset]) -> list[Ranked]:
+    def _openings(self, datasets: Sequence[Dataset], shown: set[Dataset]) -> list[RankedPassage]:
         """Where nothing matches, as for "Summarize it", a text is shown from its start."""
         texts = [
             one for one in datasets if one.catalog.read_as == "text" and one not in shown and self.question.weights
         ]
-        return [Ranked(one, one.passage(n)) for n in range(100) for one in texts[-3:] if n < len(one.passages)]
+        return [RankedPassage(one, one.passage(n)) for n in range(100) for one in texts[-3:] if n < len(one.passages)]
 
-    def _texts(self, ranked: Sequence[Ranked], room: Room) -> list[Slice]:
-        def slices(chosen: Sequence[Ranked]) -> Iterator[Slice]:
+    def _texts(self, ranked: Sequence[RankedPassage], room: Room) -> list[Slice]:
+        def slices(chosen: Sequence[RankedPassage]) -> Iterator[Slice]:
             for dataset in dict.fromkeys(one.dataset for one in chosen):
                 lines = [one.line for one in chosen if one.dataset is dataset]
                 yield self.database.items[dataset].slice("text", lines, total=len(dataset.passages))

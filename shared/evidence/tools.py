@@ -93,7 +93,7 @@ def _named(database: Database, name: str | None) -> DataRef:
 
 def _read(asked: _Read, database: Database, count: Callable[[str], int], limit_tokens: int) -> Slice:
     ref = _named(database, asked.data)
-    text, start = text_of(database.vault, ref), asked.offset
+    text, start = text_of(database.blobs, ref), asked.offset
     if asked.find:
         hit = re.compile(re.escape(asked.find), re.IGNORECASE).search(text, start)
         if hit is None:

@@ -8,7 +8,7 @@ from shared.data.catalog import DataRef
 from shared.data.dataset import Dataset, text_of
 from shared.data.table import Table
 from shared.evidence.rows import row_lines
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.types.evidence import Line, Slice
 
 _STRING_OR_PADDING = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
@@ -24,14 +24,14 @@ def may_fit(dataset: Dataset, ref: DataRef, tokens: int) -> bool:
     return dataset.catalog.read_as.startswith("json") and ref.tokens <= 3 * tokens and _CELL_TOKENS * cells <= tokens
 
 
-def whole_slice(vault: Vault, dataset: Dataset, ref: DataRef) -> Slice:
+def whole_slice(blobs: Blobs, dataset: Dataset, ref: DataRef) -> Slice:
     def make() -> tuple[list[Line], str]:
-        text = text_of(vault, ref).removeprefix("\ufeff").replace("\r\n", "\n").strip("\n")
+        text = text_of(blobs, ref).removeprefix("\ufeff").replace("\r\n", "\n").strip("\n")
         if dataset.catalog.read_as == "json":
             text = _STRING_OR_PADDING.sub(r"\1", text)
         return whole_lines(dataset), text
 
-    lines, text = vault.derived(f"{ref.key}/whole", make, lambda made: 200 * len(made[1]))
+    lines, text = blobs.derived(f"{ref.key}/whole", make, lambda made: 200 * len(made[1]))
     return ref.slice("whole", lines, total=len(lines), verbatim=text, caveats=caveats(dataset))
 
 

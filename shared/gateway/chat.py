@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from shared.gateway.chat_stream import ChatRelay, chunks_of
 from shared.gateway.errors import reading_reply, reading_request
 from shared.gateway.media import read_content
-from shared.gateway.protocol import Asked, Json, schema_of, tool_of
+from shared.gateway.protocol import Json, RequestOutline, schema_of, tool_of
 from shared.models.failures import broke_off
 from shared.types.chat import Message, Prompt, Reply, Role, ToolCall, Usage
-from shared.window.reading import READ
+from shared.window.read_tool import READ
 
 _ROLES: dict[str, Role] = {"developer": "system", "function": "user"}
 
@@ -20,7 +20,7 @@ class Chat:
         self.body, form = body, body.get("response_format") or {}
         with reading_request():
             legacy = [{"type": "function", "function": one} for one in body.get("functions") or ()]
-            self.asked = Asked(
+            self.asked = RequestOutline(
                 messages=list(map(read_message, body["messages"])),
                 pinned=frozenset(at for at, one in enumerate(body["messages"]) if one.get("pinned")),
                 tools=tuple(map(tool_of, [*(body.get("tools") or ()), *legacy])),

@@ -14,11 +14,11 @@ _NOT_JOINED = ("role", "id", "type", "name", "format", "index")
 class ChatRelay:
     def __init__(self) -> None:
         self._head: Json = {}
-        self._sent = Gathered()
+        self._sent = Slices()
         self._held: list[Json] = []
 
     def step(self, events: Iterable[Json], hidden: str | None) -> Generator[bytes, None, Json]:
-        gathered, places, self._held = Gathered(), dict[object, int | None](), []
+        gathered, places, self._held = Slices(), dict[object, int | None](), []
         is_first = not self._head
         for chunk in events:
             with reading_reply():
@@ -81,7 +81,7 @@ def _visible(calls: Iterable[Json], hidden: str, places: dict[object, int | None
             yield call | {"index": places[key]}
 
 
-class Gathered:
+class Slices:
     """The first choice of a stream, put together."""
 
     def __init__(self) -> None:

@@ -7,28 +7,28 @@ from itertools import count
 
 from shared import telemetry
 from shared.gateway.errors import as_clients_expect, error_body, unsupported
-from shared.gateway.history import Resent
+from shared.gateway.history import AgentHistory
 from shared.gateway.protocol import Dialect, Json, Relay, total
 from shared.gateway.provider import Provider
 from shared.gateway.transport import Transport, client_left
 from shared.models.unicode import well_formed_body
 from shared.profiles.loader import NamedProfile
-from shared.prompt.material import Compiled
+from shared.prompt.material import CompiledPrompt
 from shared.runtime import Runtime
 from shared.sessions.claims import claimed
 from shared.sessions.document import Address, Attempt
 from shared.sessions.engine import Engine
-from shared.sessions.ledger import blank_document
-from shared.turns.committing import commit, judged, withholds_calls
-from shared.turns.escalation import escalate
-from shared.turns.measuring import measure
-from shared.turns.preview import draft_turn, prepare
-from shared.turns.steps import compile_step, correction_round, judge_reply
-from shared.turns.tool_calls import ToolStep
-from shared.turns.turn import Turn
+from shared.sessions.store import blank_document
+from shared.turn.call_model import compile_step, correction_round, judge_reply
+from shared.turn.call_webhook import escalate
+from shared.turn.metrics import measure
+from shared.turn.persist_state import commit, judged, withholds_calls
+from shared.turn.preview import draft_turn, prepare
+from shared.turn.run_tool import ToolStep
+from shared.turn.turn import Turn
 from shared.types.problem import Problem, unexpected
 from shared.types.turn import TurnResult
-from shared.window.reading import READ
+from shared.window.read_tool import READ
 
 
 @dataclass(frozen=True)
@@ -94,9 +94,9 @@ class Exchange:
         runtime, wholes = self.runtime, list[Json]()
         with ExitStack() as held:
             if self.session:
-                attempt = held.enter_context(claimed(runtime.ledger, self.engine, runtime.settings, self.session))
+                attempt = held.enter_context(claimed(runtime.sessions, self.engine, runtime.settings, self.session))
             turn = draft_turn(runtime, attempt if self.session else blank_document(Address(self.tenant, "")))
-            resent = Resent(turn, self.named, self.dialect.asked, observes=self.observes)
+            resent = AgentHistory(turn, self.named, self.dialect.asked, observes=self.observes)
             prepare(turn, resent.in_session() if self.session else resent.alone())
             for number in count():
                 turn = turn.at_step(number)
@@ -121,7 +121,7 @@ class Exchange:
         self.keep(turn.attempt, final)
         return final
 
-    def _call(self, turn: Turn, compiled: Compiled, relay: Relay | None) -> Generator[bytes, None, Json]:
+    def _call(self, turn: Turn, compiled: CompiledPrompt, relay: Relay | None) -> Generator[bytes, None, Json]:
         model, dialect = turn.model, self.dialect
         provider = Provider(model, self.transport, chat_only=self.runtime.settings.model_api == "chat")
         body, fill = dialect.request(compiled.prompt), model.budget.fill(compiled.tokens)
@@ -137,7 +137,7 @@ class Exchange:
             answered(dialect.reply(whole))
         return whole
 
-    def _committed(self, turn: Turn, resent: Resent) -> TurnResult:
+    def _committed(self, turn: Turn, resent: AgentHistory) -> TurnResult:
         if not self.session:
             telemetry.turn_committed(result := judged(turn)[0].result)
             return result
@@ -150,5 +150,5 @@ class Exchange:
         return result
 
 
-def _hidden(compiled: Compiled) -> str | None:
+def _hidden(compiled: CompiledPrompt) -> str | None:
     return READ.name if READ in compiled.prompt.tools else None

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import cast
 
-from shared.gateway.protocol import Asked
+from shared.gateway.protocol import RequestOutline
 from shared.health.transcripts import unwatched
 from shared.memory import transcript
 from shared.memory.entries import Entry
 from shared.models.protocols import Embedder
 from shared.profiles.loader import NamedProfile
-from shared.prompt.proxied import Proxied
-from shared.sessions.resending import mark, overlap
+from shared.prompt.agent_input import AgentInput
+from shared.sessions.overlap import mark, overlap
 from shared.sessions.snapshot import ChatMark, Snapshot
-from shared.stores.vault import DraftVault
-from shared.turns.turn import ProxiedRequest, Turn
+from shared.stores.blobs import DraftBlobs
+from shared.turn.turn import AgentRequest, Turn
 from shared.types.chat import Message
 from shared.types.ids import new_token
 from shared.types.problem import Problem
@@ -24,20 +24,20 @@ _NEWEST_SHARE = 0.25
 """Of the ceiling. A fold keeps more than this of the newest messages."""
 
 
-class Resent:
-    def __init__(self, turn: Turn, named: NamedProfile, asked: Asked, *, observes: bool) -> None:
+class AgentHistory:
+    def __init__(self, turn: Turn, named: NamedProfile, asked: RequestOutline, *, observes: bool) -> None:
         self._turn, self._named, self._asked, self._observes = turn, named, asked, observes
-        self._before, self._vault = turn.base, cast(DraftVault, turn.vault)
+        self._before, self._blobs = turn.base, cast(DraftBlobs, turn.blobs)
         self._places = [at for at, message in enumerate(asked.messages) if message.role != "system"]
         self._said = [asked.messages[at] for at in self._places]
         self._latest = max((at for at, one in enumerate(self._said) if one.role == "user"), default=None)
         self._embed_later: Callable[[], object] | None = None
 
-    def alone(self) -> ProxiedRequest:
+    def alone(self) -> AgentRequest:
         shown = dict(enumerate(self._asked.messages))
         return self._request(shown, {}, kept=False, unwatched=unwatched(self._said, first_sight=True))
 
-    def in_session(self) -> ProxiedRequest:
+    def in_session(self) -> AgentRequest:
         """The turn then starts from a session that has the new messages, though none is stored yet."""
         before, marks = self._before, list(map(mark, self._said))
         is_new = all(message.role != "assistant" for message in self._said)
@@ -75,7 +75,7 @@ class Resent:
     def keep(self) -> None:
         if self._embed_later:
             self._embed_later()
-        self._vault.keep()
+        self._blobs.keep()
 
     def carried_into(self, current: Snapshot) -> Snapshot:
         """The session as it is at the commit, with the new messages. An upload or a new subject may have come since."""
@@ -89,10 +89,10 @@ class Resent:
             update["chat_others"] = len(staged.chat_marks) + 1  # with the reply
         return current.model_copy(update=update)
 
-    def _request(self, shown: dict[int, Message], numbers: dict[int, int | None], **fields: object) -> ProxiedRequest:
+    def _request(self, shown: dict[int, Message], numbers: dict[int, int | None], **fields: object) -> AgentRequest:
         asked = self._asked
         shown = dict(enumerate(asked.messages)) if self._observes else shown
-        proxied = Proxied(
+        proxied = AgentInput(
             messages=tuple(shown.values()),
             entries=tuple(map(numbers.get, shown)),
             pinned=tuple(at for at, place in enumerate(shown) if place in asked.pinned),
@@ -106,7 +106,7 @@ class Resent:
             observes=self._observes,
         )
         text = (self._before.last_question or "") if self._latest is None else self._said[self._latest].content
-        return ProxiedRequest(message=text, profile=self._named.name, proxied=proxied.model_copy(update=fields))
+        return AgentRequest(message=text, profile=self._named.name, proxied=proxied.model_copy(update=fields))
 
     def _through_answers(self, foreign: int) -> int:
         """What answers a message about an earlier subject is about that one too, even if the agent has reworded it."""
@@ -135,7 +135,7 @@ class Resent:
         key, embedder = self._segment_key(), self._turn.runtime.embedder
 
         def write(embedder: Embedder | None) -> object:
-            return transcript.append(self._vault, before.transcript, transcript.prepare(entries, embedder), key)
+            return transcript.append(self._blobs, before.transcript, transcript.prepare(entries, embedder), key)
 
         if embedder and not embed_now:
             self._embed_later = lambda: write(embedder)
@@ -145,7 +145,7 @@ class Resent:
         """As it was before the first message that the caller has changed."""
         entries = before.chat_marks[keeps].entry
         update = {
-            "transcript": transcript.truncate(self._vault, before.transcript, entries, self._segment_key()),
+            "transcript": transcript.truncate(self._blobs, before.transcript, entries, self._segment_key()),
             "chat_marks": before.chat_marks[:keeps],
             "chat_others": min(before.chat_others, keeps),
             "buffer_start": min(before.buffer_start, entries),

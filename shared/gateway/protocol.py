@@ -10,7 +10,7 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Asked:
+class RequestOutline:
     """As much of a request as Clearhead has to understand."""
 
     messages: Sequence[Message]
@@ -40,7 +40,7 @@ class Dialect(Protocol):
     path: str
     body: Json
     """The request as it came."""
-    asked: Asked
+    asked: RequestOutline
 
     def request(self, prompt: Prompt) -> Json:
         """The same request, with this conversation."""

@@ -12,7 +12,7 @@ from shared.gateway.responses_stream import events_of
 from shared.gateway.translation import chat_request, response_events, response_of
 from shared.gateway.transport import Transport
 from shared.models.failures import broke_off
-from shared.models.protocols import Served
+from shared.models.protocols import HttpModel
 from shared.types.chat import Prompt
 from shared.types.ids import new_token
 
@@ -20,7 +20,7 @@ from shared.types.ids import new_token
 class Provider:
     def __init__(self, metered: MeteredModel, transport: Transport, *, chat_only: bool) -> None:
         self._metered, self._transport = metered, transport
-        self._chat_only = chat_only or not isinstance(metered.model, Served)
+        self._chat_only = chat_only or not isinstance(metered.model, HttpModel)
 
     def whole(self, path: str, body: Json) -> Json:
         body = {
@@ -51,7 +51,7 @@ class Provider:
 
     def _post(self, path: str, body: Json) -> Iterator[Json]:
         model = self._metered.model
-        if not isinstance(model, Served):
+        if not isinstance(model, HttpModel):
             return iter([self._locally(body)])
         return self._transport.post(model.endpoint, f"{model.base_url}/{path}", model.headers(), self._named(body))
 

@@ -10,17 +10,17 @@ _MAX_MESSAGES = 50_000
 _MODEL = "A profile's name, or a model that a profile lets through. Any other name selects the default profile."
 
 
-class _Open(Value):
+class _OpenValue(Value):
     model_config = ConfigDict(extra="allow")
 
 
-class SentMessage(_Open):
+class SentMessage(_OpenValue):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[dict[str, Any]] | None = None
     pinned: bool = Field(False, description="It is never folded. The provider does not see this key.")
 
 
-class ChatRequest(_Open):
+class ChatRequest(_OpenValue):
     model: str = Field("", description=_MODEL)
     messages: list[SentMessage] = Field(min_length=1, max_length=_MAX_MESSAGES)
     tools: list[dict[str, Any]] | None = None
@@ -28,7 +28,7 @@ class ChatRequest(_Open):
     stream: bool | None = False
 
 
-class ResponsesRequest(_Open):
+class ResponsesRequest(_OpenValue):
     model: str = Field("", description=_MODEL)
     input: str | list[dict[str, Any]] | None = Field([], max_length=2**26, examples=["Hello."])
     instructions: str | None = None

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from shared.gateway.errors import Refusal, reading_reply, reading_request, unsupported
 from shared.gateway.items import group_items, read_items
-from shared.gateway.protocol import Asked, Json, schema_of, tool_of
+from shared.gateway.protocol import Json, RequestOutline, schema_of, tool_of
 from shared.gateway.responses_stream import ResponsesRelay, events_of
 from shared.types.chat import Message, Prompt, Reply, Usage
 from shared.types.items import is_call, is_text, with_text
-from shared.window.reading import READ
+from shared.window.read_tool import READ
 
 _STORED_BY_THE_PROVIDER = ("background", "conversation")
 
@@ -27,7 +27,7 @@ class Responses:
         with reading_request():
             groups, form = group_items(self.items), (body.get("text") or {}).get("format") or {}
             pinned = (at for at, group in enumerate(groups, len(self._opening)) if any(i.get("pinned") for i in group))
-            self.asked = Asked(
+            self.asked = RequestOutline(
                 messages=[*self._opening, *map(read_items, groups)],
                 pinned=frozenset(pinned),
                 tools=tuple(map(tool_of, body.get("tools") or ())),

@@ -10,8 +10,8 @@ from shared.gateway.protocol import Json
 from shared.sessions.document import Address, Attempt, SessionDocument
 from shared.sessions.engine import Engine
 from shared.sessions.erasure import finish_erasing, mark_erased
-from shared.sessions.ledger import Ledger
 from shared.sessions.snapshot import Changes
+from shared.sessions.store import SessionStore
 from shared.types.base import Stored
 from shared.types.ids import new_token
 from shared.types.problem import Problem
@@ -31,38 +31,38 @@ def new_id(address: Address) -> str:
 
 
 def save_response(
-    ledger: Ledger, home: Address, attempt: Attempt, profile: str, items: list[Json], response: Json
+    sessions: SessionStore, home: Address, attempt: Attempt, profile: str, items: list[Json], response: Json
 ) -> None:
     """In a session it goes beside its turn, so that an erasure which has moved the session since does not miss it."""
-    own = ledger.open(home) if home.kind == "response" else None
+    own = sessions.open(home) if home.kind == "response" else None
     stored = StoredResponse(input=items, response=response, session=None if own else home.name)
-    ledger.vault.blobs.create(_key(own or attempt, response["id"]), stored.model_dump_json().encode())
+    sessions.blobs.raw.create(_key(own or attempt, response["id"]), stored.model_dump_json().encode())
     if own:  # its retention is the profile's
-        ledger.commit(own, Changes(profile=profile).apply)
+        sessions.commit(own, Changes(profile=profile).apply)
 
 
-def load_response(ledger: Ledger, tenant: str, id: str, *, continued: bool = False) -> StoredResponse:
+def load_response(sessions: SessionStore, tenant: str, id: str, *, continued: bool = False) -> StoredResponse:
     """Past the cache, since another instance may have deleted it."""
-    document = _document(ledger, tenant, id)
-    if content := document and ledger.vault.blobs.read(_key(document, id)):
+    document = _document(sessions, tenant, id)
+    if content := document and sessions.blobs.raw.read(_key(document, id)):
         return StoredResponse.model_validate_json(content)
     remedy = "Check the id. A response is not kept if it set `store: false`, or once it is deleted or has expired."
     status, code = (400, "previous_response_not_found") if continued else (404, "response_not_found")
     raise Problem(status, code, "There is no such response.", remedy)
 
 
-def delete_response(ledger: Ledger, engine: Engine, tenant: str, id: str) -> None:
-    load_response(ledger, tenant, id)
-    document = _document(ledger, tenant, id)
+def delete_response(sessions: SessionStore, engine: Engine, tenant: str, id: str) -> None:
+    load_response(sessions, tenant, id)
+    document = _document(sessions, tenant, id)
     if document and document.kind == "response":
-        finish_erasing(ledger, engine, mark_erased(ledger, document))
+        finish_erasing(sessions, engine, mark_erased(sessions, document))
     elif document:
-        ledger.vault.erase(f"{_key(document, id).rpartition('/')[0]}/")
+        sessions.blobs.erase(f"{_key(document, id).rpartition('/')[0]}/")
 
 
-def _document(ledger: Ledger, tenant: str, id: str) -> SessionDocument | None:
+def _document(sessions: SessionStore, tenant: str, id: str) -> SessionDocument | None:
     parts = _ID.fullmatch(id)
-    found = ledger.read(f"{tenant}-{parts[1]}") if parts else None
+    found = sessions.read(f"{tenant}-{parts[1]}") if parts else None
     return found[0] if found and not found[0].erased else None
 
 

@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from shared.gateway.chat_stream import Gathered
+from shared.gateway.chat_stream import Slices
 from shared.gateway.errors import reading_reply, reading_request, unsupported
 from shared.gateway.items import group_items, read_items
 from shared.gateway.protocol import Json
@@ -69,7 +69,7 @@ def response_of(completion: Json, body: Json, message_id: str | None = None) -> 
 
 def response_events(chunks: Iterable[Json], body: Json) -> Iterator[Json]:
     """Words pass as they come. Calls follow when they are whole."""
-    gathered, message_id, opened, speaks = Gathered(), f"msg_{new_token()}", False, False
+    gathered, message_id, opened, speaks = Slices(), f"msg_{new_token()}", False, False
     for chunk in chunks:
         with reading_reply():
             gathered.add(chunk)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from shared.grounding import wording
-from shared.grounding.matching import find_matches
-from shared.grounding.sources import Held, Sources
+from shared.grounding import cues
+from shared.grounding.equality import find_matches
+from shared.grounding.sources import Sources, SourceValue
 from shared.grounding.statements import Statement, Text, Words
 from shared.text.mentions import Mention
 
@@ -38,22 +38,22 @@ class Case:
     @cached_property
     def asked_dates(self) -> tuple[Mention, ...]:
         """The dates that the question is about. None if it asks about a stretch between or beyond them."""
-        if wording.CONTRAST.search(self.question.masked):
+        if cues.CONTRAST.search(self.question.masked):
             return ()
         return self.question.dates((0, len(self.question.text)))
 
     @cached_property
     def asked_statistics(self) -> dict[str, str]:
-        return {} if wording.CONTRAST.search(self.question.masked) else wording.statistics_named(self.question.masked)
+        return {} if cues.CONTRAST.search(self.question.masked) else cues.statistics_named(self.question.masked)
 
     def levels(self, claim: Statement) -> list[frozenset[str]]:
         """The terms that the answer uses around a value, the nearest first."""
         return [self.terms(phrase) for phrase in (claim.name, *claim.context) if phrase]
 
-    def gives(self, held: Held) -> bool:
+    def gives(self, held: SourceValue) -> bool:
         """Whether the answer states this value anywhere. If it gives what was asked for, the rest is background."""
         return held in self._given
 
     @cached_property
-    def _given(self) -> set[Held]:
+    def _given(self) -> set[SourceValue]:
         return {held for claim in self.answer.statements for held in find_matches(claim, self.sources)}

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import chain, pairwise
 
-from shared.grounding import wording
+from shared.grounding import cues
 from shared.grounding.booleans import affirmed_falsehoods
 from shared.grounding.case import Case
 from shared.grounding.echoes import contradicted_echo
+from shared.grounding.equality import falls_on, find_lookalike, find_matches
 from shared.grounding.labels import wrong_label
-from shared.grounding.matching import falls_on, find_lookalike, find_matches
 from shared.grounding.names import unknown_names
 from shared.grounding.omissions import find_omissions
 from shared.grounding.series import wrong_date, wrong_sense, wrong_statistic
-from shared.grounding.sources import MESSAGE, Held, Sources
+from shared.grounding.sources import MESSAGE, Sources, SourceValue
 from shared.grounding.statements import Statement, Text
 from shared.grounding.trends import check_trends
 from shared.grounding.verbatim import Verbatim
@@ -61,7 +61,7 @@ def check_answer(
         return (text for text, _ in chain(written, history or ()))
 
     # Numbers go first, since a date that came with its own value needs no other check.
-    outcomes: dict[Statement, Held | str] = {}
+    outcomes: dict[Statement, SourceValue | str] = {}
     for claim in sorted(claims, key=lambda claim: claim.mention.kind != "number"):
         if claim not in outcomes and not _is_name(claim, case, texts()):
             outcome = _trace(claim, case)
@@ -69,8 +69,8 @@ def check_answer(
                 # The same characters may be read as one kind of value here, and as none in a source.
                 is_unread = claim.mention.kind != "number" and not find_matches(claim, case.sources)
                 ref = (history and history.value(claim)) or (is_unread and written.spelling(claim.mention.text))
-                outcome = Held(claim.mention, ref) if ref else outcome
-            if isinstance(outcome, Held) or not _is_tally(claim, case):
+                outcome = SourceValue(claim.mention, ref) if ref else outcome
+            if isinstance(outcome, SourceValue) or not _is_tally(claim, case):
                 outcomes[claim] = outcome
                 outcomes |= _dates_borne_out(claim, outcome, case)
 
@@ -89,8 +89,12 @@ def check_answer(
     return found.plus(*(verdict for _, verdict in verdicts))
 
 
-def _verdict(value: str, outcome: Held | str) -> Traced | Untraced:
-    return Traced(value=value, ref=outcome.ref) if isinstance(outcome, Held) else Untraced(value=value, reason=outcome)
+def _verdict(value: str, outcome: SourceValue | str) -> Traced | Untraced:
+    return (
+        Traced(value=value, ref=outcome.ref)
+        if isinstance(outcome, SourceValue)
+        else Untraced(value=value, reason=outcome)
+    )
 
 
 def _other_names(case: Case, synonyms: Iterable[Sequence[str]], texts: Iterable[str]) -> Iterator[str]:
@@ -114,7 +118,7 @@ def _without_citations(answer: str, lines: Sequence[Line]) -> str:
     return answer
 
 
-def _trace(claim: Statement, case: Case) -> Held | str:
+def _trace(claim: Statement, case: Case) -> SourceValue | str:
     """The source of the claim, or the reason against the likeliest one."""
     matches = find_matches(claim, case.sources)
     if len(matches) > _MAX_MATCHES:
@@ -128,7 +132,7 @@ def _trace(claim: Statement, case: Case) -> Held | str:
     return reasons[0] if reasons else find_lookalike(claim, case.sources) or _absence(claim, case)
 
 
-def _objection(claim: Statement, held: Held, case: Case) -> str | None:
+def _objection(claim: Statement, held: SourceValue, case: Case) -> str | None:
     if not agree(claim.mention.unit, held.mention.unit) or (held.statistic == "count" and _is_measured(claim)):
         return "The sources give this number with another unit."
     if claim.is_limit and not (held.reading or held.in_cell or _is_measured(claim)):
@@ -158,17 +162,17 @@ def _date_lone_number(case: Case) -> None:
     dates = [claim for claim in case.answer.statements if claim.mention.kind == "date"]
     if len(numbers) == len(dates) == 1 and not numbers[0].dates and not dates[0].name:
         sentence = case.answer.masked[slice(*dates[0].sentence)]
-        if not wording.CONTRAST.search(sentence) and not wording.NEGATION.search(sentence):
+        if not cues.CONTRAST.search(sentence) and not cues.NEGATION.search(sentence):
             numbers[0].dates = case.answer.dates(dates[0].sentence)
 
 
-def _dates_borne_out(claim: Statement, outcome: Held | str, case: Case) -> dict[Statement, Held]:
+def _dates_borne_out(claim: Statement, outcome: SourceValue | str, case: Case) -> dict[Statement, SourceValue]:
     """A date that is stated with a number only has to exist: whether the two belong together was the number's check."""
     found = {}
     for day in claim.dates:
         statement = case.answer.statement_at[day.start]
         matches = find_matches(statement, case.sources)
-        own = [held for held in matches if isinstance(outcome, Held) and held.line == outcome.line]
+        own = [held for held in matches if isinstance(outcome, SourceValue) and held.line == outcome.line]
         if matches:
             found[statement] = (own or matches)[0]
     return found

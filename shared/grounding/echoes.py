@@ -2,10 +2,10 @@
 
 import re
 
-from shared.grounding import wording
+from shared.grounding import cues
 from shared.grounding.case import Case
-from shared.grounding.matching import same_number
-from shared.grounding.sources import MESSAGE, Held
+from shared.grounding.equality import same_number
+from shared.grounding.sources import MESSAGE, SourceValue
 from shared.grounding.statements import Statement
 from shared.text.units import agree
 
@@ -13,10 +13,10 @@ _ASSERTS = re.compile(r"(?:\b(?:is|was|are|were|costs?|has|had|takes?)|['’]s|[
 _AGREES = re.compile(r"\W*(?:yes|correct|right|that['’]s (?:right|correct))\b", re.IGNORECASE)
 
 
-def contradicted_echo(claim: Statement, held: Held, case: Case) -> str | None:
+def contradicted_echo(claim: Statement, held: SourceValue, case: Case) -> str | None:
     if held.ref != MESSAGE or claim.mention.kind != "number" or not held.statement:
         return None
-    if wording.NEGATION.search(claim.before) or wording.SUPPOSITION.search(claim.before):
+    if cues.NEGATION.search(claim.before) or cues.SUPPOSITION.search(claim.before):
         return None
     if not _ASSERTS.search(claim.before[-30:]) and not _AGREES.match(case.answer.text):
         return None

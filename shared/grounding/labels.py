@@ -4,10 +4,10 @@ import re
 from itertools import islice, pairwise
 
 from shared.grounding.case import Case
-from shared.grounding.matching import falls_on, same_number
-from shared.grounding.sources import MESSAGE, Held
+from shared.grounding.cues import naming_words
+from shared.grounding.equality import falls_on, same_number
+from shared.grounding.sources import MESSAGE, SourceValue
 from shared.grounding.statements import Statement, Words
-from shared.grounding.wording import naming_words
 from shared.text.terms import stems
 from shared.text.units import agree
 
@@ -21,7 +21,7 @@ _ASKS_FOR = re.compile(r"\bwhat(?:['’]s| is| was| are| were) (.+)", re.IGNOREC
 _POSSESSIVE = re.compile(r"\w+['’]s\b")
 
 
-def wrong_label(claim: Statement, held: Held, case: Case) -> str | None:
+def wrong_label(claim: Statement, held: SourceValue, case: Case) -> str | None:
     levels = case.levels(claim)
     if claim.name and claim.mention.noun in held.terms:  # it is named twice over, so words further off are comment
         levels = levels[:1]
@@ -41,28 +41,28 @@ def wrong_label(claim: Statement, held: Held, case: Case) -> str | None:
     return None
 
 
-def _belongs(held: Held, rival: Held) -> str:
+def _belongs(held: SourceValue, rival: SourceValue) -> str:
     if held.reading or held.in_cell:
         return f"The sources give this value for {_title(held)}, not for {_title(rival)}."
     return f"The sources give another value for {_title(rival)}."
 
 
-def _title(held: Held) -> str:
+def _title(held: SourceValue) -> str:
     return held.reading.label if held.reading else " ".join(held.name[-4:]) or "something else"
 
 
-def _is_measure(held: Held) -> bool:
+def _is_measure(held: SourceValue) -> bool:
     return held.ref != MESSAGE and held.mention.unit is not None and held.mention.unit.is_physical
 
 
-def _rivals(claim: Statement, held: Held, terms: frozenset[str], case: Case) -> list[Held]:
+def _rivals(claim: Statement, held: SourceValue, terms: frozenset[str], case: Case) -> list[SourceValue]:
     """Other values that could stand in this one's place, and that go by a term which this one does not."""
     kind = claim.mention.kind
     named = (rival for term in sorted(terms - held.scope) for rival in case.sources.by_term.get((kind, term), ()))
     return [rival for rival in dict.fromkeys(islice(named, _MAX_RIVALS)) if _could_replace(claim, held, rival, terms)]
 
 
-def _could_replace(claim: Statement, held: Held, rival: Held, terms: frozenset[str]) -> bool:
+def _could_replace(claim: Statement, held: SourceValue, rival: SourceValue, terms: frozenset[str]) -> bool:
     said, stored, other = claim.mention, held.mention, rival.mention
     if rival.ref == MESSAGE:
         return False
@@ -93,7 +93,7 @@ def _shape(identifier: str) -> str:
     return re.sub(r"\d+", "0", re.sub(r"[a-z]+", "a", identifier))
 
 
-def _prefers(levels: list[frozenset[str]], rival: Held, held: Held) -> bool:
+def _prefers(levels: list[frozenset[str]], rival: SourceValue, held: SourceValue) -> bool:
     """Whether the nearest words that tell the two apart are the rival's."""
     theirs = rival.terms - held.scope
     if rival.reading and held.reading:
@@ -109,7 +109,7 @@ def _prefers(levels: list[frozenset[str]], rival: Held, held: Held) -> bool:
     return False
 
 
-def _singles_out(named: frozenset[str], rival: Held, held: Held) -> bool:
+def _singles_out(named: frozenset[str], rival: SourceValue, held: SourceValue) -> bool:
     """One word from the middle of a long label is not enough."""
     if not named or not rival.reading or not named <= rival.terms:
         return bool(named)
@@ -133,7 +133,7 @@ def _is_bare_name(before: str) -> bool:
     )
 
 
-def _is_of_another_thing(claim: Statement, held: Held, case: Case) -> bool:
+def _is_of_another_thing(claim: Statement, held: SourceValue, case: Case) -> bool:
     """The value is said of something that has no word in common with its label."""
     if not held.terms or held.statistic == "count" or any(level & held.scope for level in case.levels(claim)):
         return False
@@ -148,7 +148,7 @@ def _is_of_another_thing(claim: Statement, held: Held, case: Case) -> bool:
     return bool(held.reading) and (has_code or bool(asked and naming_words(asked[1]) and case.asked_words))
 
 
-def _swaps_kind(claim: Statement, held: Held, case: Case) -> bool:
+def _swaps_kind(claim: Statement, held: SourceValue, case: Case) -> bool:
     """ "Left arm" was asked for, and is said of the value labelled "right arm"."""
     if not held.reading or held.statistic == "count":
         return False

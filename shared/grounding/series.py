@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
-from shared.grounding import wording
+from shared.grounding import cues
 from shared.grounding.case import Case
-from shared.grounding.matching import direction, falls_on, same_number
-from shared.grounding.sources import Held
+from shared.grounding.equality import direction, falls_on, same_number
+from shared.grounding.sources import SourceValue
 from shared.grounding.statements import Statement
 from shared.text.mentions import Mention
 
@@ -17,7 +17,7 @@ _UNDER = re.compile(r"[<≤]|&lt;|\b(?:under|below|less|lower|fewer|at most)\b",
 _BOUNDS = {">": _OVER, "≥": _OVER, "<": _UNDER, "≤": _UNDER}
 
 
-def wrong_date(claim: Statement, held: Held, case: Case) -> str | None:
+def wrong_date(claim: Statement, held: SourceValue, case: Case) -> str | None:
     if claim.mention.kind != "number":
         return None
     if claim.dates:
@@ -25,7 +25,7 @@ def wrong_date(claim: Statement, held: Held, case: Case) -> str | None:
             return None
         return f"The sources do not give this value for {claim.dates[0].text}."
     asked = case.asked_dates
-    says_which = claim.statistics.keys() - case.asked_statistics.keys() or wording.CONTRAST.search(claim.clause)
+    says_which = claim.statistics.keys() - case.asked_statistics.keys() or cues.CONTRAST.search(claim.clause)
     if not asked or says_which or falls_on(held.periods, asked) or not _contradicts_date(claim, held, asked, case):
         return None
     if any(case.gives(other) for other in _on(asked, held, case)) or _answer_dates(held, case):
@@ -33,11 +33,11 @@ def wrong_date(claim: Statement, held: Held, case: Case) -> str | None:
     return f"The question is about {asked[0].text}, and this value is not for that date."
 
 
-def _answer_dates(held: Held, case: Case) -> bool:
+def _answer_dates(held: SourceValue, case: Case) -> bool:
     return falls_on(held.periods, case.answer.dates((0, len(case.answer.text))))
 
 
-def _on(dates: tuple[Mention, ...], held: Held, case: Case) -> list[Held]:
+def _on(dates: tuple[Mention, ...], held: SourceValue, case: Case) -> list[SourceValue]:
     """Values of the same thing on these dates."""
     alike = case.sources.series_of(held) or [
         other
@@ -47,7 +47,7 @@ def _on(dates: tuple[Mention, ...], held: Held, case: Case) -> list[Held]:
     return [other for other in alike if falls_on(other.periods, dates)]
 
 
-def _contradicts_date(claim: Statement, held: Held, dates: tuple[Mention, ...], case: Case) -> bool:
+def _contradicts_date(claim: Statement, held: SourceValue, dates: tuple[Mention, ...], case: Case) -> bool:
     if held.reading and held.periods:
         return held.statistic not in ("count", "sum", "mean", "median", "change")
     if held.reading:
@@ -62,13 +62,13 @@ def _contradicts_date(claim: Statement, held: Held, dates: tuple[Mention, ...], 
     return bool(rivals) and not any(same_number(claim, other) for other in rivals)
 
 
-def wrong_statistic(claim: Statement, held: Held, case: Case) -> str | None:
+def wrong_statistic(claim: Statement, held: SourceValue, case: Case) -> str | None:
     if not held.reading or claim.mention.kind not in ("number", "date") or held.statistic == "change":
         return None
     said, asked = _unlike_label(claim.statistics, held, case), _unlike_label(case.asked_statistics, held, case)
     if not said:
         is_other_topic = not case.asked_terms & held.scope and any(level & held.terms for level in case.levels(claim))
-        if wording.CONTRAST.search(claim.clause) or is_other_topic:
+        if cues.CONTRAST.search(claim.clause) or is_other_topic:
             return None
     elif held.statistic == "count" and not said & {"count", "sum"}:
         return None  # "the average of 12 readings"
@@ -84,7 +84,7 @@ def wrong_statistic(claim: Statement, held: Held, case: Case) -> str | None:
     return f"This is not the {_TITLES.get(statistic, f'{statistic} record')} of {held.reading.label}{shown}."
 
 
-def _is_another_statistic(held: Held, said: set[str], asked: set[str]) -> bool:
+def _is_another_statistic(held: SourceValue, said: set[str], asked: set[str]) -> bool:
     """Needs no rival in the prompt, since code has said which statistic the value is."""
     if held.statistic in ("sum", "mean", "median"):
         return (said or asked) == {"latest"} and held.statistic not in asked
@@ -92,33 +92,33 @@ def _is_another_statistic(held: Held, said: set[str], asked: set[str]) -> bool:
     return held.statistic in ("first", "latest") and bool(said) and said <= sizes and not said & asked
 
 
-def wrong_sense(claim: Statement, held: Held, case: Case) -> str | None:
+def wrong_sense(claim: Statement, held: SourceValue, case: Case) -> str | None:
     """A bound given as an exact value or as the other bound, or a level as a change."""
     if not held.reading or claim.mention.kind != "number":
         return None
     if (bound := _BOUNDS.get(held.reading.value[:1])) and not bound.search(claim.clause):
         return f"The sources give this value as {held.reading.value}."
     is_change = direction(claim) and claim.before.rstrip(" *").endswith(" by")
-    if is_change and held.statistic in _ORDERS and not wording.MOVEMENT.search(held.reading.label.replace("_", " ")):
+    if is_change and held.statistic in _ORDERS and not cues.MOVEMENT.search(held.reading.label.replace("_", " ")):
         return "The sources give this number as a value, not as a change."
     return None
 
 
-def _unlike_label(statistics: dict[str, str], held: Held, case: Case) -> set[str]:
+def _unlike_label(statistics: dict[str, str], held: SourceValue, case: Case) -> set[str]:
     """ "Maximum" names no statistic of temp_max, nor "total" of an order's total."""
     return {statistic for word, statistic in statistics.items() if not case.terms((word,)) & held.terms}
 
 
-def _when(held: Held) -> Decimal | None:
+def _when(held: SourceValue) -> Decimal | None:
     periods = held.periods or held.mention.periods
     return Decimal(periods[0].first.toordinal()) if periods else None
 
 
-def _size(held: Held) -> Decimal | None:
+def _size(held: SourceValue) -> Decimal | None:
     return held.mention.number if held.mention.kind == "number" else None
 
 
-_ORDERS: dict[str, tuple[Callable[[Held], Decimal | None], int]] = {
+_ORDERS: dict[str, tuple[Callable[[SourceValue], Decimal | None], int]] = {
     "latest": (_when, 1),
     "first": (_when, -1),
     "highest": (_size, 1),
@@ -126,11 +126,11 @@ _ORDERS: dict[str, tuple[Callable[[Held], Decimal | None], int]] = {
 }
 
 
-def _is_point(held: Held) -> bool:
+def _is_point(held: SourceValue) -> bool:
     return held.statistic in (None, "previous", *_ORDERS)
 
 
-def _better(claim: Statement, held: Held, statistic: str, case: Case) -> Held | None:
+def _better(claim: Statement, held: SourceValue, statistic: str, case: Case) -> SourceValue | None:
     """A reading which shows that `held` is not this statistic of its series."""
     series = case.sources.series_of(held)
     computed = [other for other in series if other.statistic == statistic]
@@ -157,11 +157,11 @@ def _better(claim: Statement, held: Held, statistic: str, case: Case) -> Held | 
 
 
 def _bounds(day: Mention, text: str) -> bool:
-    is_open = wording.OPEN_DATE.search(text[max(0, day.start - 20) : day.start]) is not None
+    is_open = cues.OPEN_DATE.search(text[max(0, day.start - 20) : day.start]) is not None
     return is_open or day.periods[0].first != day.periods[0].last
 
 
-def _is_same(claim: Statement, held: Held) -> bool:
+def _is_same(claim: Statement, held: SourceValue) -> bool:
     return (
         same_number(claim, held) if held.mention.kind == "number" else falls_on(held.mention.periods, (claim.mention,))
     )

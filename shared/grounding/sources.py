@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
+from shared.grounding.cues import naming_words
 from shared.grounding.statements import Statement, Text, Words
 from shared.grounding.vocabulary import Vocabulary
-from shared.grounding.wording import naming_words
 from shared.text.dates import Period, find_dates
 from shared.text.memo import memo
 from shared.text.mentions import Mention, find_mentions
@@ -24,7 +24,7 @@ _DIGIT = re.compile(r"\d")
 
 
 @dataclass(eq=False, slots=True)
-class Held:
+class SourceValue:
     """One value in a source."""
 
     mention: Mention
@@ -50,7 +50,7 @@ class Held:
 
 class Sources:
     def __init__(self, lines: Sequence[Line], synonyms: Iterable[Sequence[str]], today: date | None) -> None:
-        self.held: list[Held] = []
+        self.held: list[SourceValue] = []
         self.trends = [
             (line.ref, reading) for line in lines for reading in line.readings if reading.statistic == "trend"
         ]
@@ -62,9 +62,9 @@ class Sources:
             else:
                 self.held += (replace(held, ref=line.ref, line=index) for held in _held_in(line.text))
 
-        self.by_kind: defaultdict[str, list[Held]] = defaultdict(list)
-        self.by_term: defaultdict[tuple[str, str], list[Held]] = defaultdict(list)
-        self.series: defaultdict[tuple[str, str], list[Held]] = defaultdict(list)
+        self.by_kind: defaultdict[str, list[SourceValue]] = defaultdict(list)
+        self.by_term: defaultdict[tuple[str, str], list[SourceValue]] = defaultdict(list)
+        self.series: defaultdict[tuple[str, str], list[SourceValue]] = defaultdict(list)
         for held in self.held:
             self.by_kind[held.mention.kind].append(held)
             for term in held.scope if held.reading else held.terms:
@@ -79,18 +79,18 @@ class Sources:
         """The values alone, which costs a fraction of reading what each is said of."""
         found = cls((), (), None)
         for mention in find_mentions(text, numbering=False):
-            found.held.append(Held(mention, ""))
+            found.held.append(SourceValue(mention, ""))
             found.by_kind[mention.kind].append(found.held[-1])
         return found
 
-    def series_of(self, held: Held) -> list[Held]:
+    def series_of(self, held: SourceValue) -> list[SourceValue]:
         """All the readings with the same label and unit."""
         if not held.reading:
             return []
         same_label = self.series[held.mention.kind, held.reading.label]
         return [other for other in same_label if other.mention.unit == held.mention.unit or other.statistic == "count"]
 
-    def _read_row(self, line: Line, index: int) -> Iterator[Held]:
+    def _read_row(self, line: Line, index: int) -> Iterator[SourceValue]:
         values = [
             (reading, _whole_value(reading))
             for reading in line.readings
@@ -117,15 +117,15 @@ class Sources:
             dates = _dates_in(reading.date or "")
             periods = tuple(period for day in dates for period in day.periods)
             periods += row_dates if periods and not reading.statistic else ()
-            found += [Held(day, line.ref, index, name, terms, scope, reading=reading) for day in dates]
+            found += [SourceValue(day, line.ref, index, name, terms, scope, reading=reading) for day in dates]
             if whole:
-                found.append(Held(whole, line.ref, index, name, terms, scope, periods, reading))
+                found.append(SourceValue(whole, line.ref, index, name, terms, scope, periods, reading))
                 # An answer may copy the cell, and a decimal comma then reads as two numbers.
                 copied = (
                     find_mentions(reading.value, numbering=False) if reading.typed and whole.kind == "number" else []
                 )
                 found += [
-                    Held(one, line.ref, index, name, terms, scope, periods, in_cell=True)
+                    SourceValue(one, line.ref, index, name, terms, scope, periods, in_cell=True)
                     for one in copied
                     if one.kind == "number" and "," in reading.value and not _READS_ALIKE.search(reading.value)
                 ]
@@ -180,13 +180,13 @@ def _written_on(text: str) -> date | None:
 
 
 @memo(1_000_000)
-def _held_in(text: str) -> tuple[Held, ...]:
+def _held_in(text: str) -> tuple[SourceValue, ...]:
     return tuple(_read_prose(Text(text, _written_on(text), numbering=False), "", 0))
 
 
-def _read_prose(text: Text, ref: str, index: int) -> Iterator[Held]:
+def _read_prose(text: Text, ref: str, index: int) -> Iterator[SourceValue]:
     for statement in text.statements:
         terms = frozenset(stems(statement.name))
         scope = terms.union(*map(stems, statement.context))
         periods = tuple(period for day in statement.dates for period in day.periods)
-        yield Held(statement.mention, ref, index, statement.name, terms, scope, periods, statement=statement)
+        yield SourceValue(statement.mention, ref, index, statement.name, terms, scope, periods, statement=statement)

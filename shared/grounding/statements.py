@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import batched, pairwise
 
-from shared.grounding import wording
-from shared.grounding.wording import naming_words, statistics_named
+from shared.grounding import cues
+from shared.grounding.cues import naming_words, statistics_named
 from shared.text.mentions import Mention, find_mentions
 from shared.text.passages import Passage, Span, find_passages
 from shared.text.units import Unit, unit_named
@@ -35,7 +35,7 @@ class Statement:
 
     @property
     def is_limit(self) -> bool:
-        return wording.LIMIT.search(self.before[-30:]) is not None
+        return cues.LIMIT.search(self.before[-30:]) is not None
 
 
 @dataclass(slots=True)
@@ -87,7 +87,7 @@ class Text:
             mention
             for mention in self.within((span[0], min(span[1], span[0] + 4 * _REACH)))
             if mention.kind == "date"
-            and not wording.OPEN_DATE.search(self.text[max(0, mention.start - 20) : mention.start])
+            and not cues.OPEN_DATE.search(self.text[max(0, mention.start - 20) : mention.start])
         )
 
     def _clauses(self, span: Span) -> list[_Clause]:
@@ -166,7 +166,7 @@ class Text:
     def _statistics(self, statement: Statement, lead: Span, passage: Passage) -> dict[str, str]:
         if own := statistics_named(statement.before):
             return own
-        if wording.CONTRAST.search(statement.before):
+        if cues.CONTRAST.search(statement.before):
             return {}
         if passage.column:
             cells = [passage.column, *(cell for cell in passage.row if not self._has_number(cell))]
@@ -184,10 +184,10 @@ class Text:
         if own := self.dates((clause.start, clause.end)):
             if len(own) == len(clause.numbers) and not statement.mention.pair:
                 return (own[clause.numbers.index(statement.mention)],)
-            return () if wording.CONTRAST.search(statement.before) and len(clause.numbers) > 1 else own
+            return () if cues.CONTRAST.search(statement.before) and len(clause.numbers) > 1 else own
         if passage.column:
             return self.dates(passage.column) or self.dates((passage.row[0][0], passage.row[-1][1]))
-        if wording.CONTRAST.search(statement.clause):
+        if cues.CONTRAST.search(statement.clause):
             return ()
         is_apart = self.masked.startswith(("but", "while", "whereas"), clause.start)
         leading = () if is_apart else self._dates_beside(clauses[:index][::-1])
@@ -206,10 +206,10 @@ class Text:
         """The date in a neighbouring clause that has no value of its own: "7.2, measured on 14 March"."""
         for clause in clauses[:2]:
             text = self.masked[clause.start : clause.end]
-            if clause.numbers or wording.NEGATION.search(text) or re.match(r"and|but|while|whereas", text):
+            if clause.numbers or cues.NEGATION.search(text) or re.match(r"and|but|while|whereas", text):
                 break
             if dates := self.dates((clause.start, clause.end)):
-                return () if wording.CONTRAST.search(text.removeprefix("from")) else dates
+                return () if cues.CONTRAST.search(text.removeprefix("from")) else dates
         return ()
 
     def _pair_lists(self, clauses: list[_Clause], numbers: list[Statement]) -> None:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from shared.grounding import wording
+from shared.grounding import cues
 from shared.grounding.case import Case
-from shared.grounding.wording import naming_words
+from shared.grounding.cues import naming_words
 from shared.text.passages import Span
 from shared.text.terms import stems
 from shared.types.evidence import Reading
@@ -13,8 +13,8 @@ from shared.types.grounding import Traced, Untraced
 
 _MOVES = r"(?:go(?:es|ing|ne)?|went|trend(?:s|ed|ing)?|moved|moving|is|was)"
 _DIRECTION = re.compile(
-    rf"\b(?:(?P<rising>{wording.RISING}|{_MOVES} up(?! to)|up(?= from))"
-    rf"|(?P<falling>(?:{wording.FALLING})(?! (?:within|into|outside|under|in the|on|short|between|of \d{{4}}))"
+    rf"\b(?:(?P<rising>{cues.RISING}|{_MOVES} up(?! to)|up(?= from))"
+    rf"|(?P<falling>(?:{cues.FALLING})(?! (?:within|into|outside|under|in the|on|short|between|of \d{{4}}))"
     rf"|{_MOVES} down|down(?= from))"
     r"|(?P<flat>flat|stable|steady(?! \w*(?:rise|crease|decline|drop|fall|ward))|unchanged))\b",
     re.IGNORECASE,
@@ -38,11 +38,11 @@ def check_trends(case: Case) -> Iterator[tuple[int, Traced | Untraced]]:
             before = text[max(passage.span[0], match.start() - 200) : match.start()]
             after = text[match.end() : min(passage.span[1], match.end() + 200)]
             lead, rest = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
-            if wording.SUPPOSITION.search(lead) or lead.endswith(" to ") or after.endswith("?"):
+            if cues.SUPPOSITION.search(lead) or lead.endswith(" to ") or after.endswith("?"):
                 continue
             if is_dated or _PART_OF_SERIES.search(before + rest):
                 continue
-            denial = wording.NEGATION.search(lead)
+            denial = cues.NEGATION.search(lead)
             start, end = match.start() - len(lead), match.end() + len(rest)
             subject = case.answer.words(start, match.start())
             subject = subject if _MANNER.sub("", " ".join(subject)).strip() else case.answer.words(match.end(), end)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from shared.grounding.matching import find_lookalike, find_matches
+from shared.grounding.equality import find_lookalike, find_matches
 from shared.grounding.sources import Sources
 from shared.grounding.statements import Statement
 from shared.text.memo import memo

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from shared.health.cues import READ_CHARS, cue, telling_terms
 from shared.health.observation import Observation, ToolUse
 from shared.health.statements import CHANGE, CORRECTION, NEGATION, Statement, statements_in, value_of
 from shared.health.watch import Claim, signal
-from shared.health.wording import READ_CHARS, cue, telling_terms
 from shared.text.memo import memo
 from shared.types.health import Signal
 

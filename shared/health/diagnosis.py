@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from shared.budget.metered import MeteredModel
+from shared.health.cues import READ_CHARS
+from shared.health.detectors import last_clean_turn, observe
 from shared.health.handoff import handoff
 from shared.health.observation import Count, Observation
 from shared.health.quality import quality
@@ -11,8 +13,6 @@ from shared.health.review import review
 from shared.health.transcripts import turns_of
 from shared.health.verdict import verdict
 from shared.health.watch import Tally, Watch
-from shared.health.watching import last_clean_turn, observe
-from shared.health.wording import READ_CHARS
 from shared.profiles.health import HealthPolicy
 from shared.types.chat import Message
 from shared.types.diagnosis import CurvePoint, Diagnosis

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from shared.health.cues import cue, quoted, sentences_of, telling_terms
 from shared.health.observation import Observation
 from shared.health.watch import Watch
-from shared.health.wording import cue, quoted, sentences_of, telling_terms
 from shared.templates import render
 from shared.types.health import Primary
 

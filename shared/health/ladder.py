@@ -15,7 +15,7 @@ FORKS = ("soft_fork", "hard_fork")
 _KEPT_STEPS = 20
 
 
-class Standing(Value):
+class HealthState(Value):
     """All that a session keeps about its health."""
 
     watch: Watch = Watch()
@@ -42,30 +42,30 @@ class Standing(Value):
     def discards(self, turn: int) -> bool:
         return any(first <= turn <= last for first, last in self.discarded)
 
-    def watching(self, **changes: object) -> "Standing":
+    def watching(self, **changes: object) -> "HealthState":
         return self.model_copy(update={"watch": self.watch.model_copy(update=changes)})
 
-    def unloaded(self) -> "Standing":
+    def unloaded(self) -> "HealthState":
         return self.watching(load=Load())
 
-    def wordless(self) -> "Standing":
+    def wordless(self) -> "HealthState":
         """The counts and the steps, with nothing that anyone said."""
         signals = tuple(signal.model_copy(update={"quotes": ()}) for signal in self.health.signals)
         bare = self.rewound().watching(load=self.watch.load).model_copy(update={"open_question": ""})
         return _reporting(bare, signals=signals)
 
-    def rewound(self) -> "Standing":
+    def rewound(self) -> "HealthState":
         """For when the caller has replaced the history, so that what was said no longer counts."""
         watch = Watch(tally=self.watch.tally, last_clean_turn=self.watch.last_clean_turn)
         return self.model_copy(update={"watch": watch})
 
 
-def advise(standing: Standing, policy: HealthPolicy) -> Standing:
+def advise(standing: HealthState, policy: HealthPolicy) -> HealthState:
     status, step = verdict(standing.watch.signals, standing.watch.load.events, policy)
     return standing.model_copy(update={"health": Health(status=status, step=step, signals=standing.watch.signals)})
 
 
-def climb(standing: Standing, fired: Sequence[Signal], turn: int, policy: HealthPolicy) -> Standing:
+def climb(standing: HealthState, fired: Sequence[Signal], turn: int, policy: HealthPolicy) -> HealthState:
     """Only what this turn fired can start a step. A signal that merely lingers in the window has had its step."""
     standing = advise(standing, policy)
     last, trial = next(reversed(standing.steps), None), standing.on_trial
@@ -94,16 +94,16 @@ def climb(standing: Standing, fired: Sequence[Signal], turn: int, policy: Health
     return _take(cleared, turn, policy) if urgent else cleared
 
 
-def _hold(standing: Standing, trial: StepTaken) -> Standing:
+def _hold(standing: HealthState, trial: StepTaken) -> HealthState:
     return _reporting(standing, step="none" if standing.health.status == "healthy" else trial.step)
 
 
-def _judge(standing: Standing, turn: int, *, worked: bool) -> Standing:
+def _judge(standing: HealthState, turn: int, *, worked: bool) -> HealthState:
     judged = standing.steps[-1].model_copy(update={"outcome": "worked" if worked else "failed", "checked_turn": turn})
     return _reporting(standing.model_copy(update={"steps": (*standing.steps[:-1], judged)}), checked=judged)
 
 
-def _take(standing: Standing, turn: int, policy: HealthPolicy, above: StepTaken | None = None) -> Standing:
+def _take(standing: HealthState, turn: int, policy: HealthPolicy, above: StepTaken | None = None) -> HealthState:
     least = min(RUNGS.index(above.step) + 1, len(RUNGS) - 1) if above else 0
     step, watch = RUNGS[max(least, RUNGS.index(standing.health.step))], standing.watch
     causes = tuple(signal.name for signal in watch.signals if signal.level != "notice")
@@ -116,5 +116,5 @@ def _take(standing: Standing, turn: int, policy: HealthPolicy, above: StepTaken 
     return _reporting(standing.model_copy(update=update), step=step, applied=True)
 
 
-def _reporting(standing: Standing, **changes: object) -> Standing:
+def _reporting(standing: HealthState, **changes: object) -> HealthState:
     return standing.model_copy(update={"health": standing.health.model_copy(update=changes)})

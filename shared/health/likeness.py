@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from zlib import crc32
 
-from shared.health.wording import READ_CHARS
+from shared.health.cues import READ_CHARS
 from shared.text.memo import memo
 from shared.text.terms import content_terms
 from shared.types.ids import digest

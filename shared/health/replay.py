@@ -6,9 +6,9 @@ from threading import Lock
 
 from cachetools import TTLCache
 
+from shared.health.detectors import observe
 from shared.health.observation import Count, Observation
 from shared.health.watch import Watch
-from shared.health.watching import observe
 from shared.profiles.health import HealthPolicy
 
 _kept: TTLCache[int, Watch] = TTLCache(maxsize=256, ttl=600)

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import ValidationError
 
 from shared.budget.metered import MeteredModel
+from shared.health.cues import quoted
 from shared.health.observation import Observation
 from shared.health.watch import signal
-from shared.health.wording import quoted
 from shared.templates import render
 from shared.types.base import Input
 from shared.types.chat import Message, Prompt, ResponseSchema

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from shared.health.cues import cue, plain, quoted, sentences_of, telling_terms
 from shared.health.observation import Count, Observation
 from shared.health.watch import Speech
-from shared.health.wording import cue, plain, quoted, sentences_of, telling_terms
 from shared.text.memo import memo
 from shared.types.ids import digest
 

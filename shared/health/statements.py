@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from shared.health.wording import cue, plain, quoted, sentences_of, telling_terms
+from shared.health.cues import cue, plain, quoted, sentences_of, telling_terms
 from shared.text.memo import memo
 from shared.text.mentions import Mention, find_mentions
 

@@ -30,7 +30,7 @@ _MAX_READING_S = 150  # an import must answer within the platform's HTTP limit
 _BACKLOG_CHARS = 100_000  # the backlog is in the snapshot, which every turn writes
 
 
-class _Found(Input):
+class _FactReply(Input):
     key: str
     value: str
     quote: str
@@ -41,12 +41,12 @@ class _Work(Input):
     quote: str
 
 
-class _Extracted(Input):
-    facts: list[_Found]
+class _ExtractionReply(Input):
+    facts: list[_FactReply]
     tasks: list[_Work]
 
 
-_SCHEMA = ResponseSchema.of("extraction", _Extracted)
+_SCHEMA = ResponseSchema.of("extraction", _ExtractionReply)
 
 
 @dataclass
@@ -138,7 +138,7 @@ class Extractor:
         try:
             reply = self._router.complete(prompt)
             result.calls.append(Call(purpose="extract", prompt=prompt, reply=reply))
-            extracted = _Extracted.model_validate_json(reply.text)
+            extracted = _ExtractionReply.model_validate_json(reply.text)
         except (Problem, ValidationError) as error:
             result.failed, result.busy = True, isinstance(error, Problem) and error.code == "model_busy"
             return result
@@ -164,7 +164,7 @@ class Extractor:
                 result.tasks.append(Task(text=work.quote, stage=work.stage, subject=source.subject, origin="user"))
         return result
 
-    def _follows_from_quote(self, found: _Found) -> bool:
+    def _follows_from_quote(self, found: _FactReply) -> bool:
         watched, value = self._watched.get(fact_name(found.key)), found.value.strip()
         if value and watched and watched.values:
             return value in watched.values

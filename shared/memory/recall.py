@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shared.memory.matching import Matches, scaled
+from shared.memory.matches import Matches, scaled
 from shared.memory.transcript import Transcript
 from shared.search.term_index import Ids, Mask, Scores, bm25
 from shared.text.terms import content_terms

@@ -16,7 +16,7 @@ from shared.models.protocols import Embedder
 from shared.search.archive import read_archive, write_archive
 from shared.search.term_index import Ids, Mask, Scores, TermIndex
 from shared.search.vectors import Meanings, Vectors, embed, pack, unpack
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.types.base import Stored
 from shared.types.chat import Role
 
@@ -69,8 +69,8 @@ class _Segment:
 
 
 class Transcript:
-    def __init__(self, vault: Vault, refs: Sequence[SegmentRef]) -> None:
-        self._segments = [_open(vault, ref) for ref in refs]
+    def __init__(self, blobs: Blobs, refs: Sequence[SegmentRef]) -> None:
+        self._segments = [_open(blobs, ref) for ref in refs]
         self._firsts = [0, *accumulate(ref.size for ref in refs)]
 
     def __len__(self) -> int:
@@ -158,24 +158,24 @@ def prepare(entries: Sequence[Entry], embedder: Embedder | None) -> pa.Table:
     return table.append_column("vector", vectors).append_column("embedder", names)
 
 
-def append(vault: Vault, refs: Sequence[SegmentRef], prepared: pa.Table, key: str) -> tuple[SegmentRef, ...]:
+def append(blobs: Blobs, refs: Sequence[SegmentRef], prepared: pa.Table, key: str) -> tuple[SegmentRef, ...]:
     """Writes one blob. Older segments are left as they are, since older snapshots still name them."""
     kept, tables, size = list(refs), [prepared], len(prepared)
     while kept and _merges(kept[-1].size, size):
         size += kept[-1].size
-        tables.insert(0, _open(vault, kept.pop()).table)
+        tables.insert(0, _open(blobs, kept.pop()).table)
     table = pa.concat_tables(tables).combine_chunks()
     parts = {"entries": table, "terms": TermIndex.build(table["text"].combine_chunks()).table}
     segment = _Segment(parts)
-    vault.save_parsed(key, write_archive(_Header(), parts), segment, segment.size_bytes)
+    blobs.save_parsed(key, write_archive(_Header(), parts), segment, segment.size_bytes)
     return (*kept, SegmentRef(key=key, size=size))
 
 
-def truncate(vault: Vault, refs: Sequence[SegmentRef], count: int, key: str) -> tuple[SegmentRef, ...]:
+def truncate(blobs: Blobs, refs: Sequence[SegmentRef], count: int, key: str) -> tuple[SegmentRef, ...]:
     """Keeps the first `count` entries."""
     for at, ref in enumerate(refs):
         if count < ref.size:
-            return append(vault, refs[:at], _open(vault, ref).table.slice(0, count), key) if count else tuple(refs[:at])
+            return append(blobs, refs[:at], _open(blobs, ref).table.slice(0, count), key) if count else tuple(refs[:at])
         count -= ref.size
     return tuple(refs)
 
@@ -193,7 +193,7 @@ def _merges(older: int, newer: int) -> bool:
     return older < TAIL_ENTRIES or (newer >= TAIL_ENTRIES and older < _GROWTH * newer and older < _LARGEST_MERGE)
 
 
-def _open(vault: Vault, ref: SegmentRef) -> _Segment:
-    return vault.open(
+def _open(blobs: Blobs, ref: SegmentRef) -> _Segment:
+    return blobs.open(
         ref.key, lambda content: _Segment(read_archive(content, _Header)[1]), lambda segment: segment.size_bytes
     )

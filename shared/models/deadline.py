@@ -19,10 +19,10 @@ def _bound(response: httpx2.Response) -> None:
     if isinstance(response.stream, httpx2.SyncByteStream) and (
         limit_s := response.request.extensions["timeout"]["read"]
     ):
-        response.stream = _Bounded(response.stream, response.request.extensions["started"] + limit_s)
+        response.stream = _DeadlineStream(response.stream, response.request.extensions["started"] + limit_s)
 
 
-class _Bounded(httpx2.SyncByteStream):
+class _DeadlineStream(httpx2.SyncByteStream):
     def __init__(self, stream: httpx2.SyncByteStream, deadline: float) -> None:
         self._stream, self._deadline = stream, deadline
 

@@ -36,7 +36,7 @@ class ChatModel(Protocol):
 
 
 @runtime_checkable
-class Served(Protocol):
+class HttpModel(Protocol):
     """A model that can also be called by plain HTTP."""
 
     endpoint: Endpoint

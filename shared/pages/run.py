@@ -23,14 +23,14 @@ class Example(NamedTuple):
 
 
 def run_page(runtime: Runtime, run: Run) -> str:
-    runs, named = Runs(runtime.ledger), runtime.profiles.get(run.profile) or runtime.profile("default")
+    runs, named = Runs(runtime.sessions), runtime.profiles.get(run.profile) or runtime.profile("default")
     holds, results = named.profile.calibration.holds, runs.results(run, range(run.estimate.cells))
     findings = run.findings or findings_of(run.suite, results, run.window_tokens, holds)
     examples: dict[str, list[Example]] = defaultdict(list)
     # Clearhead's own failures first: they are the ones that a user can act on.
     for mode, result, seen in sorted(named_failures(results), key=lambda failure: failure[1].cell.arm != "clearhead"):
         if len(examples[mode]) < _EXAMPLES_A_MODE:
-            sent = runs.vault.load(key(run.id, f"prompts/{seen.prompt}.json"), SentPrompt)
+            sent = runs.blobs.load(key(run.id, f"prompts/{seen.prompt}.json"), SentPrompt)
             examples[mode].append(Example(result, seen, _as_text(sent.prompt, result.number)))
     shadow = runtime.calibrations.of(run.model, named.profile.task_class).shadow
     curves = (

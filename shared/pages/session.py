@@ -11,12 +11,12 @@ from typing import NamedTuple
 from shared.pages import render_page
 from shared.pages.charts import fill_by_turn
 from shared.profiles.suites import CACHED_FROM_TOKENS
-from shared.prompt.material import Compiled
+from shared.prompt.material import CompiledPrompt
 from shared.runtime import Runtime
 from shared.sessions import turn_log
 from shared.sessions.document import SessionDocument
 from shared.sessions.turn_log import TurnRecord
-from shared.turns.turn import Turn
+from shared.turn.turn import Turn
 from shared.types.turn import TurnResult
 from shared.window.fold import spans
 
@@ -75,7 +75,7 @@ def session_page(runtime: Runtime, name: str, document: SessionDocument, until: 
         "session",
         name=name,
         document=document,
-        snapshot=runtime.ledger.snapshot(document.head),
+        snapshot=runtime.sessions.snapshot(document.head),
         turns=turns,
         receipts=[one.receipt for one in results],
         folds=list(_first_seen(results)),
@@ -104,11 +104,11 @@ def _refs(groups: Iterable[Spans]) -> set[int]:
 
 
 def _shown(runtime: Runtime, document: SessionDocument, number: int) -> ShownTurn | None:
-    if (attempt := turn_log.by_number(runtime.ledger.vault, document, number)) is None:
+    if (attempt := turn_log.by_number(runtime.sessions.blobs, document, number)) is None:
         return None
-    record = turn_log.record_of(runtime.ledger.vault, attempt)
+    record = turn_log.record_of(runtime.sessions.blobs, attempt)
     traced, sources = record.result.grounding.verified, dict[str, list[str]]()
-    compiled = Turn(runtime, attempt).find(f"prompt-{record.steps - 1}", Compiled) if traced else None
+    compiled = Turn(runtime, attempt).find(f"prompt-{record.steps - 1}", CompiledPrompt) if traced else None
     for ref in dict.fromkeys(one.ref for one in traced):
         lines = [line.plain for line in compiled.sources if line.ref == ref] if compiled else []
         holding = [text for text in lines if any(one.ref == ref and one.value in text for one in traced)]

@@ -12,7 +12,7 @@ from shared.memory.state import State
 from shared.memory.transcript import Transcript
 from shared.sessions import turn_log
 from shared.sessions.document import Address, SessionDocument
-from shared.sessions.ledger import Ledger, was_deleted
+from shared.sessions.store import SessionStore, was_deleted
 from shared.types.base import Stored, Value
 from shared.types.chat import Message
 from shared.types.problem import Problem
@@ -47,22 +47,22 @@ class Manifest(Stored):
     data: list[ExportedData]
 
 
-def export_session(ledger: Ledger, address: Address) -> bytes:
-    document, content = ledger.get(address), io.BytesIO()
+def export_session(sessions: SessionStore, address: Address) -> bytes:
+    document, content = sessions.get(address), io.BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for path, file in _files(ledger, address, document):
+        for path, file in _files(sessions, address, document):
             archive.writestr(path, file)
             if content.tell() > MAX_EXPORT_BYTES:
                 cause = f"The export would be over {MAX_EXPORT_BYTES // 2**20} MB."
                 raise Problem(413, "export_too_large", cause, "Fetch the turns, facts and data by their own routes.")
-    if ledger.get(address).prefix != document.prefix:  # or the zip may lack what was removed as it was read
+    if sessions.get(address).prefix != document.prefix:  # or the zip may lack what was removed as it was read
         raise was_deleted()
     return content.getvalue()
 
 
-def _files(ledger: Ledger, address: Address, document: SessionDocument) -> Iterator[File]:
-    snapshot, vault = ledger.snapshot(document.head), ledger.vault
-    versions = (ref for latest in snapshot.data for ref in ledger.versions(latest))
+def _files(sessions: SessionStore, address: Address, document: SessionDocument) -> Iterator[File]:
+    snapshot, blobs = sessions.snapshot(document.head), sessions.blobs
+    versions = (ref for latest in snapshot.data for ref in sessions.versions(latest))
     data = {f"data/{number}-{_plain(ref.name)}": ref for number, ref in enumerate(versions, 1)}
     manifest = Manifest(
         id=address.name,
@@ -76,17 +76,17 @@ def _files(ledger: Ledger, address: Address, document: SessionDocument) -> Itera
         data=[ExportedData(**dict(ref), path=path) for path, ref in data.items()],
     )
     yield "session.json", manifest.model_dump_json(indent=2).encode()
-    yield "transcript.jsonl", "".join(_messages(Transcript(vault, snapshot.transcript))).encode()
+    yield "transcript.jsonl", "".join(_messages(Transcript(blobs, snapshot.transcript))).encode()
     for number in range(1, document.turn_count + 1):
-        if attempt := turn_log.by_number(vault, document, number):
-            record = turn_log.record_of(vault, attempt)
+        if attempt := turn_log.by_number(blobs, document, number):
+            record = turn_log.record_of(blobs, attempt)
             yield f"turns/{number}.json", record.model_dump_json(indent=2, exclude={"attempt"}).encode()
-    yield from ((path, vault.read(ref.raw_key)) for path, ref in data.items())
+    yield from ((path, blobs.read(ref.raw_key)) for path, ref in data.items())
     given = {ref.raw_key for ref in data.values()}
-    for key in vault.blobs.keys(document.prefix):
+    for key in blobs.raw.keys(document.prefix):
         path = key.removeprefix(document.prefix)
         if key not in given and not _DERIVED.search(path):
-            yield f"stored/{path}", vault.read(key)
+            yield f"stored/{path}", blobs.read(key)
 
 
 def _messages(transcript: Transcript) -> Iterator[str]:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from shared.sessions.document import SessionDocument, ids_of
 from shared.sessions.engine import Engine
 from shared.sessions.erasure import discard
-from shared.sessions.ledger import Ledger
+from shared.sessions.store import SessionStore
 from shared.stores.protocols import Conflict
 from shared.types.base import Stored
 from shared.types.ids import new_token
@@ -28,42 +28,42 @@ class _Move(Stored):
 
 
 def move(
-    ledger: Ledger, engine: Engine, document: SessionDocument, etag: str, copy: Callable[[str], SessionDocument]
+    sessions: SessionStore, engine: Engine, document: SessionDocument, etag: str, copy: Callable[[str], SessionDocument]
 ) -> bool:
     """`copy` fills the prefix that it is given. False if the session changed meanwhile, and so has not moved."""
     note = _Move(source=document, prefix=f"{document.tenant}/{new_token()}/", started_at=datetime.now(UTC))
     note_id = f"{document.tenant}-{_KIND}-{new_token()}"
-    note_etag = ledger.store.write(note_id, _KIND, note.model_dump(mode="json"), None)
+    note_etag = sessions.store.write(note_id, _KIND, note.model_dump(mode="json"), None)
     try:
         copied = copy(note.prefix)
     except Problem:
-        _settle(ledger, engine, note, note_id, note_etag)
+        _settle(sessions, engine, note, note_id, note_etag)
         raise
     # A write that fails in any other way may still land, so it is left to the sweep to see which copy is in use.
     with suppress(Conflict):
         if datetime.now(UTC) < note.started_at + _LONGEST_COPY:
-            ledger.write(copied.model_copy(update={"claim": None}), etag)
-    return _settle(ledger, engine, note, note_id, note_etag) == note.prefix
+            sessions.write(copied.model_copy(update={"claim": None}), etag)
+    return _settle(sessions, engine, note, note_id, note_etag) == note.prefix
 
 
-def settle_moves(ledger: Ledger, engine: Engine, now: datetime, tenant: str | None = None) -> None:
+def settle_moves(sessions: SessionStore, engine: Engine, now: datetime, tenant: str | None = None) -> None:
     """Finishes those that were cut short. One that may yet switch to its copy is left alone."""
-    ids = ledger.store.ids(_KIND)
+    ids = sessions.store.ids(_KIND)
     for note_id in ids if tenant is None else ids_of(tenant, ids):
-        if found := ledger.store.read(note_id):
+        if found := sessions.store.read(note_id):
             note = _Move.model_validate(found.body)
-            if _in_use(ledger, note) != note.source.prefix or now > note.started_at + _ABANDONED_AFTER:
-                _settle(ledger, engine, note, note_id, found.etag)
+            if _in_use(sessions, note) != note.source.prefix or now > note.started_at + _ABANDONED_AFTER:
+                _settle(sessions, engine, note, note_id, found.etag)
 
 
-def _settle(ledger: Ledger, engine: Engine, note: _Move, note_id: str, etag: str) -> str | None:
-    in_use = _in_use(ledger, note)
+def _settle(sessions: SessionStore, engine: Engine, note: _Move, note_id: str, etag: str) -> str | None:
+    in_use = _in_use(sessions, note)
     for prefix in {note.source.prefix, note.prefix} - {in_use}:
-        discard(ledger, engine, note.source.model_copy(update={"prefix": prefix}))
-    ledger.store.delete(note_id, etag)
+        discard(sessions, engine, note.source.model_copy(update={"prefix": prefix}))
+    sessions.store.delete(note_id, etag)
     return in_use
 
 
-def _in_use(ledger: Ledger, note: _Move) -> str | None:
-    found = ledger.read(note.source.id)
+def _in_use(sessions: SessionStore, note: _Move) -> str | None:
+    found = sessions.read(note.source.id)
     return found[0].prefix if found else None

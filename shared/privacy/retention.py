@@ -12,14 +12,14 @@ from shared.sessions.claims import is_live
 from shared.sessions.document import SessionDocument
 from shared.sessions.engine import Engine
 from shared.sessions.erasure import erase_if_unchanged
-from shared.sessions.ledger import Ledger
+from shared.sessions.store import SessionStore
 from shared.types.problem import Problem
 
 _RESPONSE_DAYS = 30
 """As OpenAI keeps them. Its clients store by default, and never think to delete."""
 
 
-def expire(ledger: Ledger, engine: Engine, profiles: Mapping[str, NamedProfile], now: datetime) -> int:
+def expire(sessions: SessionStore, engine: Engine, profiles: Mapping[str, NamedProfile], now: datetime) -> int:
     """Returns how many went. One that cannot be read holds up no other, and its problem is raised at the end."""
     policies = {name: named.profile.retention for name, named in profiles.items()}
     kinds = ["response", *(["session", "subject"] * any(one != Retention() for one in policies.values()))]
@@ -27,14 +27,14 @@ def expire(ledger: Ledger, engine: Engine, profiles: Mapping[str, NamedProfile],
     def is_due(document: SessionDocument) -> bool:
         ended = {name for name, policy in policies.items() if _has_ended(document, policy, now)}
         # A session whose every request failed has no profile, though it holds what they sent. Any policy applies.
-        if not ended or (document.head and ledger.snapshot(document.head).profile not in ended):
+        if not ended or (document.head and sessions.snapshot(document.head).profile not in ended):
             return False
         return not (document.claim and is_live(document.claim, engine))
 
     expired, problems = 0, []
-    for document_id in [one for kind in kinds for one in ledger.store.ids(kind)]:
+    for document_id in [one for kind in kinds for one in sessions.store.ids(kind)]:
         try:
-            expired += _erase_if(ledger, engine, document_id, is_due)
+            expired += _erase_if(sessions, engine, document_id, is_due)
         except Problem as problem:
             problems.append(problem)
     if problems:
@@ -42,9 +42,11 @@ def expire(ledger: Ledger, engine: Engine, profiles: Mapping[str, NamedProfile],
     return expired
 
 
-def _erase_if(ledger: Ledger, engine: Engine, document_id: str, is_due: Callable[[SessionDocument], bool]) -> bool:
-    found = ledger.read(document_id)
-    return bool(found and not found[0].erased and is_due(found[0]) and erase_if_unchanged(ledger, engine, *found))
+def _erase_if(
+    sessions: SessionStore, engine: Engine, document_id: str, is_due: Callable[[SessionDocument], bool]
+) -> bool:
+    found = sessions.read(document_id)
+    return bool(found and not found[0].erased and is_due(found[0]) and erase_if_unchanged(sessions, engine, *found))
 
 
 def _has_ended(document: SessionDocument, policy: Retention, now: datetime) -> bool:

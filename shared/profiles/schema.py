@@ -14,7 +14,7 @@ from shared.text.synonyms import Synonyms
 from shared.types.base import Input
 from shared.types.effort import Effort
 from shared.types.ids import fact_name
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 from shared.types.zones import TimeZone
 
 Share = Annotated[float, Field(gt=0, le=1)]

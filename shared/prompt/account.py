@@ -9,7 +9,7 @@ from shared.memory.entries import Entry
 from shared.models.protocols import Tokenizer
 from shared.prompt import sections
 from shared.prompt.layout import Layout
-from shared.prompt.material import Compiled, History, Round, round_items
+from shared.prompt.material import CompiledPrompt, History, Round, round_items
 from shared.prompt.slices import evidence
 from shared.types.chat import Prompt, Role
 from shared.types.evidence import Line
@@ -22,7 +22,7 @@ _FOLDS_LISTED = 20
 
 def account(
     layout: Layout, history: History, rounds: Sequence[Round], tokens: int, budget: Budget, tokenizer: Tokenizer
-) -> Compiled:
+) -> CompiledPrompt:
     material, chosen, window = layout.material, layout.chosen, layout.window
     steps = round_items(rounds, layout.last_ref)
     given = {item.ref: item.message for own in (history.items, *steps) for item in own}
@@ -32,7 +32,7 @@ def account(
     entries = [*(one.entry for one in chosen.recalled), *(history.entries[r] for r in whole if r in history.entries)]
     folds = [*history.folds, *(history.aged if window.has_stub else ()), *window.folds]
     folded = len(given.keys() - whole) + sum(item.skipped for item in history.items)
-    return Compiled(
+    return CompiledPrompt(
         prompt=layout.prompt,
         tokens=tokens,
         status=budget.status(tokens, needs_cut=_needs_cut(layout)),
@@ -59,14 +59,14 @@ def account(
     )
 
 
-def as_sent(prompt: Prompt, budget: Budget, tokenizer: Tokenizer) -> Compiled:
+def as_sent(prompt: Prompt, budget: Budget, tokenizer: Tokenizer) -> CompiledPrompt:
     """A prompt that someone else built, measured and no more."""
     tokens = tokenizer.count_prompt(prompt)
     counts = {
         role: sum(tokenizer.count(m.content) for m in prompt.messages if m.role == role) for role in get_args(Role)
     }
     numbered = enumerate(prompt.messages, 1)
-    return Compiled(
+    return CompiledPrompt(
         prompt=prompt,
         tokens=tokens,
         status=budget.status(tokens, needs_cut=tokens > budget.room_tokens),

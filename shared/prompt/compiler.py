@@ -8,14 +8,14 @@ from shared.budget.ceiling import Budget
 from shared.models.protocols import Tokenizer
 from shared.prompt.account import account
 from shared.prompt.layout import Layout
-from shared.prompt.material import Compiled, History, Material, Round, round_items
+from shared.prompt.material import CompiledPrompt, History, Material, Round, round_items
 from shared.prompt.selection import Selection, fit_recalled, select
 from shared.types.chat import Message, Prompt
 from shared.types.problem import Problem
 from shared.window.fold import Window, fold
 from shared.window.items import Item
 from shared.window.plan import MERGED_STUB_TOKENS
-from shared.window.reading import READ
+from shared.window.read_tool import READ
 
 _INSTRUCTIONS_REF = -1
 _HISTORY_SHARE = 0.2
@@ -30,7 +30,7 @@ def compile_prompt(
     tokenizer: Tokenizer,
     rounds: Sequence[Round] = (),
     history: History | None = None,
-) -> Compiled:
+) -> CompiledPrompt:
     check_fixed_parts(material, budget, tokenizer)
     history = history or History([_asking(material)])
     # Where the ceiling has no room even for a stub, the turn's own message is still answered.

@@ -12,7 +12,7 @@ from shared.prompt.slices import evidence, in_reading_order
 from shared.types.chat import Message, Prompt
 from shared.types.evidence import Slice
 from shared.window.fold import Window
-from shared.window.reading import READ
+from shared.window.read_tool import READ
 
 
 @dataclass(frozen=True)

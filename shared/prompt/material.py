@@ -15,7 +15,7 @@ from shared.window.items import Item
 SUPERSEDED = "[Superseded by a later result of the same call.]"
 
 
-class Remembered(Value):
+class Recollection(Value):
     """A part of a message of the transcript, with superseded values already taken out."""
 
     number: int
@@ -23,11 +23,11 @@ class Remembered(Value):
 
 
 @dataclass(frozen=True)
-class Recalled:
+class RecalledStatement:
     """An old statement, and the later ones that may correct it. They are shown together or not at all."""
 
-    said: Remembered
-    later: Sequence[Remembered] = ()
+    said: Recollection
+    later: Sequence[Recollection] = ()
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class History:
     """The same less its old exchanges, for when it does not fit."""
     entries: Mapping[int, Entry] = field(default_factory=dict)
     """By ref, for the messages that come from the transcript."""
-    recall: Callable[[bool], Iterable[Recalled]] | None = None
+    recall: Callable[[bool], Iterable[RecalledStatement]] | None = None
     """The most needed first. It is told whether anything is folded."""
     folds: Sequence[Fold] = ()
     """Those that `items` has been through already."""
@@ -84,7 +84,7 @@ class Material(Stored):
     conflicts: tuple[Disagreement, ...] = ()
 
 
-class Compiled(Stored):
+class CompiledPrompt(Stored):
     prompt: Prompt
     tokens: int
     status: BudgetStatus

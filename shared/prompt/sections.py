@@ -6,7 +6,7 @@ from datetime import date
 from itertools import groupby
 
 from shared.memory.entries import Entry
-from shared.prompt.material import Remembered
+from shared.prompt.material import Recollection
 from shared.types.chat import Message
 from shared.types.evidence import Line
 
@@ -37,7 +37,7 @@ def day_heading(entry: Entry) -> str:
     return f"[{entry.at.date()}]"
 
 
-def earlier(recalled: Iterable[Remembered]) -> str:
+def earlier(recalled: Iterable[Recollection]) -> str:
     """In the order in which it was said, under its date."""
     ordered = [item.entry for item in sorted(recalled, key=lambda item: item.number)]
     body = [text for day, group in groupby(ordered, key=day_heading) for text in (day, *map(said, group))]

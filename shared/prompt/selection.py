@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from shared.prompt import sections
-from shared.prompt.material import Material, Recalled, Remembered
+from shared.prompt.material import Material, RecalledStatement, Recollection
 from shared.prompt.slices import evidence
 from shared.types.evidence import Line, Slice
 
@@ -19,12 +19,12 @@ class Selection:
     facts: list[Line] = field(default_factory=list)
     slices: list[Slice] = field(default_factory=list)
     """Cut to what fits."""
-    recalled: list[Remembered] = field(default_factory=list)
+    recalled: list[Recollection] = field(default_factory=list)
 
 
 def select(material: Material, room_tokens: int, count: Callable[[str], int]) -> Selection:
     """Costs are sums of parts, so they are close but not exact. The compiler counts the whole."""
-    chosen, purse = Selection(), _Purse(room_tokens, count)
+    chosen, purse = Selection(), _Allowance(room_tokens, count)
     allowance = material.facts_share * room_tokens
     for line in material.facts:
         if (cost := purse.cost(line.text) + 1) <= allowance and purse.spend(cost):
@@ -39,15 +39,15 @@ def select(material: Material, room_tokens: int, count: Callable[[str], int]) ->
 
 def fit_slices(slices: Sequence[Slice], room_tokens: int, count: Callable[[str], int], today: date) -> list[Slice]:
     """Cut to size, each with the count of what went."""
-    return _evidence(slices, _Purse(room_tokens, count), today)
+    return _evidence(slices, _Allowance(room_tokens, count), today)
 
 
 def fit_recalled(
-    candidates: Iterable[Recalled], shown: str, room_tokens: int, count: Callable[[str], int]
-) -> list[Remembered]:
+    candidates: Iterable[RecalledStatement], shown: str, room_tokens: int, count: Callable[[str], int]
+) -> list[Recollection]:
     """Recall follows the window, which is `shown`. So a correction is repeated after what it corrects."""
-    chosen: dict[int, Remembered] = {}
-    purse, misses, days = _Purse(room_tokens, count), 0, set[str]()
+    chosen: dict[int, Recollection] = {}
+    purse, misses, days = _Allowance(room_tokens, count), 0, set[str]()
     for one in candidates if purse.spend(purse.cost("<earlier>\n</earlier>\n")) else ():
         if one.said.entry.text.strip() in shown:
             continue
@@ -62,7 +62,7 @@ def fit_recalled(
 
 
 @dataclass
-class _Purse:
+class _Allowance:
     left: int
     count: Callable[[str], int]
 
@@ -75,7 +75,7 @@ class _Purse:
         return affordable
 
 
-def _evidence(slices: Sequence[Slice], purse: _Purse, today: date) -> list[Slice]:
+def _evidence(slices: Sequence[Slice], purse: _Allowance, today: date) -> list[Slice]:
     """Where not all fit, the first gets the largest share, and each other a share of what is left."""
 
     def cost(piece: Slice) -> int:

@@ -10,7 +10,7 @@ from shared.sessions import turn_log
 from shared.sessions.document import Address, Attempt, Claim, SessionDocument
 from shared.sessions.engine import Engine
 from shared.sessions.failure import INTERRUPTED, failure_key
-from shared.sessions.ledger import Ledger
+from shared.sessions.store import SessionStore
 from shared.sessions.subject_marks import mark_subject
 from shared.settings import Settings
 from shared.types.ids import digest, new_token
@@ -24,7 +24,7 @@ _POLL_S = 0.05
 
 
 def begin_turn(
-    ledger: Ledger,
+    sessions: SessionStore,
     engine: Engine,
     settings: Settings,
     address: Address,
@@ -36,10 +36,10 @@ def begin_turn(
     subject: str | None = None,
 ) -> Attempt:
     """Starts an attempt, or returns the one, running or committed, that has this idempotency key."""
-    document, own_id = ledger.open(address), new_token()
+    document, own_id = sessions.open(address), new_token()
     key_digest = digest(key) if key else None
     attempt = _claim(
-        ledger,
+        sessions,
         engine,
         settings,
         document,
@@ -50,15 +50,15 @@ def begin_turn(
         resumes=resumes,
     )
     if attempt.id == own_id:
-        _start(ledger, engine, document, attempt, body, subject)
+        _start(sessions, engine, document, attempt, body, subject)
     return attempt
 
 
 @contextmanager
-def claimed(ledger: Ledger, engine: Engine, settings: Settings, address: Address) -> Iterator[Attempt]:
+def claimed(sessions: SessionStore, engine: Engine, settings: Settings, address: Address) -> Iterator[Attempt]:
     """For a turn that this process plays. If the process dies, the session is free again within seconds."""
-    document, ended = ledger.open(address), Event()
-    attempt = _claim(ledger, engine, settings, document, new_token(), leased=True)
+    document, ended = sessions.open(address), Event()
+    attempt = _claim(sessions, engine, settings, document, new_token(), leased=True)
 
     def renewed(current: SessionDocument) -> SessionDocument:
         claim = Claim(attempt=attempt, deadline=datetime.now(UTC) + LEASE, leased=True)
@@ -68,19 +68,19 @@ def claimed(ledger: Ledger, engine: Engine, settings: Settings, address: Address
         give_up = time.monotonic() + settings.turn_deadline_s
         while not ended.wait(LEASE.total_seconds() / 3) and time.monotonic() < give_up:
             with suppress(Problem):
-                ledger.update(attempt.document_id, attempt.prefix, renewed)
+                sessions.update(attempt.document_id, attempt.prefix, renewed)
 
     Thread(target=renew, name="lease", daemon=True).start()
     try:
-        mark_subject(ledger.vault, document, ledger.snapshot(attempt.head).subject)
+        mark_subject(sessions.blobs, document, sessions.snapshot(attempt.head).subject)
         yield attempt
     finally:
         ended.set()
-        release(ledger, attempt)
+        release(sessions, attempt)
 
 
 def _claim(
-    ledger: Ledger,
+    sessions: SessionStore,
     engine: Engine,
     settings: Settings,
     document: SessionDocument,
@@ -96,7 +96,7 @@ def _claim(
 
     def claim(current: SessionDocument) -> SessionDocument:
         found.clear()
-        earlier = turn_log.by_key(ledger.vault, current, key_digest) if key_digest else None
+        earlier = turn_log.by_key(sessions.blobs, current, key_digest) if key_digest else None
         if earlier or (current.claim and is_live(current.claim, engine)):
             found.append(earlier or current.claim.attempt)  # type: ignore[union-attr]
             return current
@@ -110,21 +110,21 @@ def _claim(
 
     while True:
         try:
-            ledger.update(document.id, document.prefix, claim)
+            sessions.update(document.id, document.prefix, claim)
         except Problem:
             if found and found[0].id == own_id:  # the write may have landed, though its reply was lost
-                release(ledger, found[0])
+                release(sessions, found[0])
             raise
         attempt = found[0]
         if attempt.id == own_id:
             for abandoned in found[1:]:
                 with suppress(Problem):  # it is then left until the session goes
-                    discard(ledger, abandoned)
+                    discard(sessions, abandoned)
             return attempt
         if key_digest and attempt.key_digest == key_digest:
             if attempt.request_digest != request_digest:
                 raise key_reused()
-            if engine.progress(attempt.id) != "unknown" or _has_committed(ledger, attempt):
+            if engine.progress(attempt.id) != "unknown" or _has_committed(sessions, attempt):
                 return attempt
         if (left_s := give_up - time.monotonic()) <= 0:
             cause = "Another turn of this session is still running."
@@ -157,41 +157,46 @@ def check_holds(document: SessionDocument, attempt: Attempt) -> SessionDocument:
     return document
 
 
-def check_still_held(ledger: Ledger, attempt: Attempt) -> None:
+def check_still_held(sessions: SessionStore, attempt: Attempt) -> None:
     """Before something that cannot be undone."""
-    ledger.update(attempt.document_id, attempt.prefix, lambda current: check_holds(current, attempt))
+    sessions.update(attempt.document_id, attempt.prefix, lambda current: check_holds(current, attempt))
 
 
-def release(ledger: Ledger, attempt: Attempt) -> None:
+def release(sessions: SessionStore, attempt: Attempt) -> None:
     def without_claim(current: SessionDocument) -> SessionDocument:
         return current.model_copy(update={"claim": None}) if holds(current, attempt) else current
 
     with suppress(Problem):  # deleted, or out of reach: the next turn takes over a claim whose work has ended
-        ledger.update(attempt.document_id, attempt.prefix, without_claim)
+        sessions.update(attempt.document_id, attempt.prefix, without_claim)
 
 
-def discard(ledger: Ledger, attempt: Attempt) -> None:
+def discard(sessions: SessionStore, attempt: Attempt) -> None:
     """Removes all that an attempt stored but why it failed, if it can no longer commit."""
-    found = ledger.read(attempt.document_id)
+    found = sessions.read(attempt.document_id)
     if not found or found[0].erased or found[0].prefix != attempt.prefix or holds(found[0], attempt):
         return
-    if not turn_log.is_committed(ledger.vault, found[0], attempt):
-        ledger.vault.save(failure_key(attempt.prefix, attempt.id), INTERRUPTED)  # unless it has a reason already
-        ledger.vault.erase(attempt.key(""))
+    if not turn_log.is_committed(sessions.blobs, found[0], attempt):
+        sessions.blobs.save(failure_key(attempt.prefix, attempt.id), INTERRUPTED)  # unless it has a reason already
+        sessions.blobs.erase(attempt.key(""))
 
 
 def _start(
-    ledger: Ledger, engine: Engine, document: SessionDocument, attempt: Attempt, body: bytes, subject: str | None
+    sessions: SessionStore,
+    engine: Engine,
+    document: SessionDocument,
+    attempt: Attempt,
+    body: bytes,
+    subject: str | None,
 ) -> None:
     try:
-        mark_subject(ledger.vault, document, subject)
-        ledger.vault.blobs.create(attempt.key(REQUEST), body)
+        mark_subject(sessions.blobs, document, subject)
+        sessions.blobs.raw.create(attempt.key(REQUEST), body)
         engine.start(attempt)
     except Exception:
-        release(ledger, attempt)
+        release(sessions, attempt)
         raise
 
 
-def _has_committed(ledger: Ledger, attempt: Attempt) -> bool:
-    found = ledger.read(attempt.document_id)
-    return found is not None and turn_log.is_committed(ledger.vault, found[0], attempt)
+def _has_committed(sessions: SessionStore, attempt: Attempt) -> bool:
+    found = sessions.read(attempt.document_id)
+    return found is not None and turn_log.is_committed(sessions.blobs, found[0], attempt)

@@ -7,74 +7,74 @@ from datetime import UTC, datetime, timedelta
 from shared.sessions.document import Address, SessionDocument
 from shared.sessions.engine import Engine
 from shared.sessions.failure import FAILURES
-from shared.sessions.ledger import ERASING, Ledger, no_session, tombstone_id
+from shared.sessions.store import ERASING, SessionStore, no_session, tombstone_id
 from shared.stores.protocols import Conflict
 
 _PURGES_AT_ONCE = 16
 
 
-def erase(ledger: Ledger, engine: Engine, address: Address) -> None:
-    found = ledger.read(address.document_id)
+def erase(sessions: SessionStore, engine: Engine, address: Address) -> None:
+    found = sessions.read(address.document_id)
     if found is None:
         raise no_session()
-    finish_erasing(ledger, engine, mark_erased(ledger, found[0]))
+    finish_erasing(sessions, engine, mark_erased(sessions, found[0]))
 
 
-def mark_erased(ledger: Ledger, document: SessionDocument) -> SessionDocument:
+def mark_erased(sessions: SessionStore, document: SessionDocument) -> SessionDocument:
     if document.erased:  # an earlier delete was cut short
         return document
     marked = {"erased": True, "updated_at": datetime.now(UTC)}
-    return ledger.update(document.id, document.prefix, lambda current: current.model_copy(update=marked))
+    return sessions.update(document.id, document.prefix, lambda current: current.model_copy(update=marked))
 
 
-def erase_if_unchanged(ledger: Ledger, engine: Engine, document: SessionDocument, etag: str) -> bool:
+def erase_if_unchanged(sessions: SessionStore, engine: Engine, document: SessionDocument, etag: str) -> bool:
     """For a delete that was decided on this version. Any write since, a claim included, spares the session."""
     erased = document.model_copy(update={"erased": True, "updated_at": datetime.now(UTC)})
     try:
-        ledger.write(erased, etag)
+        sessions.write(erased, etag)
     except Conflict:
         return False
-    finish_erasing(ledger, engine, erased)
+    finish_erasing(sessions, engine, erased)
     return True
 
 
-def sweep(ledger: Ledger, engine: Engine, straggle: timedelta) -> None:
+def sweep(sessions: SessionStore, engine: Engine, straggle: timedelta) -> None:
     """An activity that was running at the delete may have written since. After `straggle`, none can be."""
-    for document_id in ledger.store.ids("request"):  # format 1 stored requests, and a crash could leave one
-        if (found := ledger.read(document_id)) and datetime.now(UTC) >= found[0].updated_at + straggle:
-            erase_if_unchanged(ledger, engine, *found)
-    for document_id in ledger.store.ids(ERASING):
-        found = ledger.read(document_id)
+    for document_id in sessions.store.ids("request"):  # format 1 stored requests, and a crash could leave one
+        if (found := sessions.read(document_id)) and datetime.now(UTC) >= found[0].updated_at + straggle:
+            erase_if_unchanged(sessions, engine, *found)
+    for document_id in sessions.store.ids(ERASING):
+        found = sessions.read(document_id)
         if not found or not found[0].erased:
             continue
         document, etag = found
         if document.id != tombstone_id(document):
-            finish_erasing(ledger, engine, document)
+            finish_erasing(sessions, engine, document)
             continue
-        _remove(ledger, engine, document)
+        _remove(sessions, engine, document)
         if datetime.now(UTC) >= document.updated_at + straggle:
-            ledger.store.delete(document.id, etag)
+            sessions.store.delete(document.id, etag)
 
 
-def discard(ledger: Ledger, engine: Engine, document: SessionDocument) -> None:
+def discard(sessions: SessionStore, engine: Engine, document: SessionDocument) -> None:
     """Removes a prefix that no live document leads to, and leaves the tombstone that has it swept again."""
     erased = document.model_copy(update={"erased": True, "updated_at": datetime.now(UTC)})
     with suppress(Conflict):
-        ledger.leave_tombstone(erased)
-    _remove(ledger, engine, erased)
+        sessions.leave_tombstone(erased)
+    _remove(sessions, engine, erased)
 
 
-def finish_erasing(ledger: Ledger, engine: Engine, erased: SessionDocument) -> None:
-    discard(ledger, engine, erased)
-    found = ledger.read(erased.id)
+def finish_erasing(sessions: SessionStore, engine: Engine, erased: SessionDocument) -> None:
+    discard(sessions, engine, erased)
+    found = sessions.read(erased.id)
     if found and found[0].prefix == erased.prefix:
         with suppress(Conflict):  # a new session has just taken the id
-            ledger.store.delete(erased.id, found[1])
+            sessions.store.delete(erased.id, found[1])
 
 
-def _remove(ledger: Ledger, engine: Engine, erased: SessionDocument) -> None:
-    keys = (key for folder in ("attempts/", FAILURES) for key in ledger.vault.blobs.keys(erased.prefix + folder))
+def _remove(sessions: SessionStore, engine: Engine, erased: SessionDocument) -> None:
+    keys = (key for folder in ("attempts/", FAILURES) for key in sessions.blobs.raw.keys(erased.prefix + folder))
     attempts = {key.removeprefix(erased.prefix).split("/")[1] for key in keys}
     with ThreadPoolExecutor(_PURGES_AT_ONCE) as pool:
         list(pool.map(engine.forget, attempts | ({erased.claim.attempt.id} if erased.claim else set())))
-    ledger.vault.erase(erased.prefix)
+    sessions.blobs.erase(erased.prefix)

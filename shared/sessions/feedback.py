@@ -3,8 +3,8 @@
 from shared.health.watch import Tally
 from shared.sessions import turn_log
 from shared.sessions.document import SessionDocument
-from shared.sessions.ledger import Ledger
 from shared.sessions.snapshot import Snapshot
+from shared.sessions.store import SessionStore
 from shared.types.base import Stored
 from shared.types.ids import new_token
 from shared.types.problem import Problem
@@ -14,20 +14,20 @@ class _Labels(Stored):
     correct: dict[int, bool] = {}
 
 
-def label_turn(ledger: Ledger, document: SessionDocument, number: int, *, correct: bool) -> None:
-    attempt = turn_log.numbered(ledger.vault, document, number)
-    result = turn_log.record_of(ledger.vault, attempt).result
+def label_turn(sessions: SessionStore, document: SessionDocument, number: int, *, correct: bool) -> None:
+    attempt = turn_log.numbered(sessions.blobs, document, number)
+    result = turn_log.record_of(sessions.blobs, attempt).result
     if result.tool_calls:
         raise Problem(409, "no_answer", "That turn has no answer: it stopped for tool calls.", "Label one that has.")
 
     def advance(before: Snapshot) -> Snapshot:
-        labels = ledger.vault.load(before.labels_key, _Labels) if before.labels_key else _Labels()
+        labels = sessions.blobs.load(before.labels_key, _Labels) if before.labels_key else _Labels()
         if labels.correct.get(number) is correct:
             return before
         counted = labels.correct.get(number, result.grounding.verdict)
         key = f"{document.prefix}labels/{new_token()}.json"
-        ledger.vault.save(key, _Labels(correct=labels.correct | {number: correct}))
+        sessions.blobs.save(key, _Labels(correct=labels.correct | {number: correct}))
         change = Tally(judged=counted is None, right=correct - bool(counted))
         return before.model_copy(update={"labels_key": key, "relabelled": before.relabelled + change})
 
-    ledger.commit(document, advance)
+    sessions.commit(document, advance)

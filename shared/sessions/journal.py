@@ -11,7 +11,7 @@ from itertools import count
 from typing import Literal
 
 from shared.sessions.document import Attempt
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.types.actions import Action
 from shared.types.base import Stored
 from shared.types.ids import digest, new_token
@@ -38,7 +38,7 @@ class Outcome(Stored):
 
 
 def send_once(
-    vault: Vault,
+    blobs: Blobs,
     attempt: Attempt,
     call: tuple[str, str],
     subject: str | None,
@@ -58,28 +58,28 @@ def send_once(
     )
     for tried in count():
         entry = f"{name}-{tried}/"
-        intent = vault.save(entry + _INTENT, own)
+        intent = blobs.save(entry + _INTENT, own)
         if intent.sender == sender:
-            outcome = vault.save(entry + _OUTCOME, send(digest(entry)))
+            outcome = blobs.save(entry + _OUTCOME, send(digest(entry)))
         else:
-            outcome = outcome_of(vault, entry, until=intent.at + patience)
+            outcome = outcome_of(blobs, entry, until=intent.at + patience)
         if outcome.state != "not_run" or intent.sender == sender:  # only what surely did not run is tried again
             break
     return outcome, _action(entry, intent, outcome, attempt)
 
 
-def outcome_of(vault: Vault, entry: str, until: datetime | None = None) -> Outcome:
+def outcome_of(blobs: Blobs, entry: str, until: datetime | None = None) -> Outcome:
     """Waits for a sender that may still be at work. One that died between sending and writing leaves it unknown."""
-    while not (outcome := vault.find(entry + _OUTCOME, Outcome)) and until and datetime.now(UTC) < until:
+    while not (outcome := blobs.find(entry + _OUTCOME, Outcome)) and until and datetime.now(UTC) < until:
         time.sleep(_POLL_S)
     return outcome or Outcome(state="unknown", text="The call was interrupted.")
 
 
-def left_by_failed_attempts(vault: Vault, attempt: Attempt) -> Iterator[Action]:
-    for key in vault.blobs.keys(_folder(attempt)):
-        if key.endswith(_INTENT) and (intent := vault.load(key, Intent)).attempt_id != attempt.id:
+def left_by_failed_attempts(blobs: Blobs, attempt: Attempt) -> Iterator[Action]:
+    for key in blobs.raw.keys(_folder(attempt)):
+        if key.endswith(_INTENT) and (intent := blobs.load(key, Intent)).attempt_id != attempt.id:
             entry = key.removesuffix(_INTENT)
-            if action := _action(entry, intent, outcome_of(vault, entry), attempt):
+            if action := _action(entry, intent, outcome_of(blobs, entry), attempt):
                 yield action
 
 

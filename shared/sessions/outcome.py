@@ -4,26 +4,28 @@ from shared.sessions import claims, turn_log
 from shared.sessions.document import SessionDocument, attempt_key
 from shared.sessions.engine import Engine
 from shared.sessions.failure import INTERRUPTED, Failure, failure_key
-from shared.sessions.ledger import Ledger, was_deleted
+from shared.sessions.store import SessionStore, was_deleted
 from shared.sessions.turn_log import TurnRecord
 from shared.types.problem import Problem
 
 
-def outcome(ledger: Ledger, engine: Engine, document_id: str, prefix: str, attempt_id: str) -> TurnRecord | None:
+def outcome(
+    sessions: SessionStore, engine: Engine, document_id: str, prefix: str, attempt_id: str
+) -> TurnRecord | None:
     """None while it runs. Raises the attempt's Problem if it failed. The stores decide, since engines forget."""
-    document = _current(ledger, document_id, prefix)
+    document = _current(sessions, document_id, prefix)
     if document.claim and document.claim.attempt.id == attempt_id:
         if claims.is_live(document.claim, engine):
             return None
-        claims.release(ledger, document.claim.attempt)  # one that is only late must not commit after it has failed
-        claims.discard(ledger, document.claim.attempt)
-        document = _current(ledger, document_id, prefix)  # it may have committed since the first read
-    record = ledger.vault.find(attempt_key(prefix, attempt_id, turn_log.RECORD), TurnRecord)
-    if record and turn_log.is_committed(ledger.vault, document, record.attempt):
+        claims.release(sessions, document.claim.attempt)  # one that is only late must not commit after it has failed
+        claims.discard(sessions, document.claim.attempt)
+        document = _current(sessions, document_id, prefix)  # it may have committed since the first read
+    record = sessions.blobs.find(attempt_key(prefix, attempt_id, turn_log.RECORD), TurnRecord)
+    if record and turn_log.is_committed(sessions.blobs, document, record.attempt):
         return record
-    began = ledger.vault.blobs.keys(attempt_key(prefix, attempt_id, ""))
+    began = sessions.blobs.raw.keys(attempt_key(prefix, attempt_id, ""))
     for key in (failure_key(prefix, attempt_id), attempt_key(prefix, attempt_id, "failure.json")):  # as in format 1
-        if failure := ledger.vault.find(key, Failure):
+        if failure := sessions.blobs.find(key, Failure):
             raise failure.problem()
     if began:
         raise INTERRUPTED.problem()
@@ -34,8 +36,8 @@ def no_attempt() -> Problem:
     return Problem(404, "no_attempt", "This session has no such attempt.", "Use the Location that a 202 gave.")
 
 
-def _current(ledger: Ledger, document_id: str, prefix: str) -> SessionDocument:
-    found = ledger.read(document_id)
+def _current(sessions: SessionStore, document_id: str, prefix: str) -> SessionDocument:
+    found = sessions.read(document_id)
     if not found or found[0].erased or found[0].prefix != prefix:
         raise was_deleted()
     return found[0]

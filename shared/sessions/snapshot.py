@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from shared.data.catalog import DataRef
-from shared.health.ladder import Standing
+from shared.health.ladder import HealthState
 from shared.health.watch import Tally
 from shared.memory.entries import Entry, SegmentRef
 from shared.memory.state import Fact, Stage, State, Task
@@ -21,7 +21,7 @@ _KEPT_ACTIONS = 50
 _KEPT_TOOL_RESULTS = 100
 
 
-class Paused(Value):
+class Pause(Value):
     """A turn that waits for the caller."""
 
     attempt: Attempt
@@ -63,7 +63,7 @@ class Snapshot(Stored):
     """One for each message that came through the chat-completions route."""
     chat_others: int = 0
     """How many of those came before the last subject ended. The agent still resends them."""
-    paused: Paused | None = None
+    paused: Pause | None = None
     actions: tuple[Action, ...] = ()
     """The latest side effects. The journal has all of them."""
     appended_tokens: int = 0
@@ -75,7 +75,7 @@ class Snapshot(Stored):
     """By model. See `Budget.drift`."""
     imports: dict[str, str] = {}
     """Digests of the latest imports' idempotency keys and bodies."""
-    standing: Standing = Standing()
+    standing: HealthState = HealthState()
     labels_key: str | None = None
     relabelled: Tally = Tally()
     """What the caller's labels, which are at that key, add to the tally of answers."""

@@ -4,18 +4,18 @@ Erasure then learns from one read whether to open a session, even if the only re
 """
 
 from shared.sessions.document import SessionDocument
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.types.base import Stored
 from shared.types.ids import digest
 
 
-def mark_subject(vault: Vault, document: SessionDocument, subject: str | None) -> None:
+def mark_subject(blobs: Blobs, document: SessionDocument, subject: str | None) -> None:
     if subject is not None:
-        vault.blobs.create(mark_key(document, subject), Stored().model_dump_json().encode())
+        blobs.raw.create(mark_key(document, subject), Stored().model_dump_json().encode())
 
 
-def is_marked(vault: Vault, document: SessionDocument, subject: str) -> bool:
-    return vault.blobs.read(mark_key(document, subject)) is not None
+def is_marked(blobs: Blobs, document: SessionDocument, subject: str) -> bool:
+    return blobs.raw.read(mark_key(document, subject)) is not None
 
 
 def mark_key(document: SessionDocument, subject: str) -> str:

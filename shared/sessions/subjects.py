@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from shared.memory.state import Fact, State
 from shared.sessions.document import Address
-from shared.sessions.ledger import Ledger
 from shared.sessions.snapshot import Snapshot
+from shared.sessions.store import SessionStore
 from shared.sessions.subject_marks import mark_subject
 from shared.types.ids import digest
 
@@ -14,9 +14,9 @@ def subject_address(tenant: str, profile: str, subject: str) -> Address:
     return Address(tenant, digest(profile, subject), "subject")
 
 
-def lasting_state(ledger: Ledger, address: Address) -> State:
-    document = ledger.find(address)
-    return ledger.snapshot(document.head if document else None).state
+def lasting_state(sessions: SessionStore, address: Address) -> State:
+    document = sessions.find(address)
+    return sessions.snapshot(document.head if document else None).state
 
 
 def news(held: State, lasting: State, subject: str, turn: int) -> list[Fact]:
@@ -40,7 +40,7 @@ def news(held: State, lasting: State, subject: str, turn: int) -> list[Fact]:
     return changes
 
 
-def publish(ledger: Ledger, tenant: str, profile: str, subject: str, changes: Iterable[Fact]) -> None:
+def publish(sessions: SessionStore, tenant: str, profile: str, subject: str, changes: Iterable[Fact]) -> None:
     """Safe to repeat. It follows the session's own commit, so a turn that failed never publishes."""
     changes = list(changes)
 
@@ -50,6 +50,6 @@ def publish(ledger: Ledger, tenant: str, profile: str, subject: str, changes: It
         return snapshot if state == snapshot.state else snapshot.model_copy(update={"state": state, "profile": profile})
 
     if changes:
-        document = ledger.open(subject_address(tenant, profile, subject))
-        mark_subject(ledger.vault, document, subject)
-        ledger.commit(document, merge)
+        document = sessions.open(subject_address(tenant, profile, subject))
+        mark_subject(sessions.blobs, document, subject)
+        sessions.commit(document, merge)

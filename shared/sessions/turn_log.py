@@ -7,7 +7,7 @@ only turns that did commit are ever filed, and the commit itself stays one write
 from datetime import datetime
 
 from shared.sessions.document import Attempt, SessionDocument
-from shared.stores.vault import Vault
+from shared.stores.blobs import Blobs
 from shared.types.base import Stored
 from shared.types.problem import Problem
 from shared.types.turn import TurnResult
@@ -25,44 +25,44 @@ class TurnRecord(Stored):
     steps: int
 
 
-def file_last_turn(vault: Vault, document: SessionDocument, successor: Attempt) -> None:
+def file_last_turn(blobs: Blobs, document: SessionDocument, successor: Attempt) -> None:
     """A turn that is resumed keeps its number, so the attempt that paused it is filed under its own id instead."""
     if last := document.last_turn:
-        vault.save(last.key(RESUMED) if successor.turn == last.turn else _by_number(document, last.turn), last)
+        blobs.save(last.key(RESUMED) if successor.turn == last.turn else _by_number(document, last.turn), last)
         if last.key_digest:
-            vault.save(_by_key(document, last.key_digest), last)
+            blobs.save(_by_key(document, last.key_digest), last)
 
 
-def by_number(vault: Vault, document: SessionDocument, turn: int) -> Attempt | None:
+def by_number(blobs: Blobs, document: SessionDocument, turn: int) -> Attempt | None:
     if not 1 <= turn < document.turn_count:
         return document.last_turn if turn == document.turn_count else None
-    return vault.load(_by_number(document, turn), Attempt)
+    return blobs.load(_by_number(document, turn), Attempt)
 
 
-def numbered(vault: Vault, document: SessionDocument, turn: int) -> Attempt:
-    if attempt := by_number(vault, document, turn):
+def numbered(blobs: Blobs, document: SessionDocument, turn: int) -> Attempt:
+    if attempt := by_number(blobs, document, turn):
         return attempt
     raise Problem(404, "no_turn", f"The session has {document.turn_count} turns.", "Turns count from 1.")
 
 
-def by_key(vault: Vault, document: SessionDocument, key_digest: str) -> Attempt | None:
+def by_key(blobs: Blobs, document: SessionDocument, key_digest: str) -> Attempt | None:
     if document.last_turn and document.last_turn.key_digest == key_digest:
         return document.last_turn
-    return vault.find(_by_key(document, key_digest), Attempt)
+    return blobs.find(_by_key(document, key_digest), Attempt)
 
 
-def is_committed(vault: Vault, document: SessionDocument, attempt: Attempt) -> bool:
-    committed = by_number(vault, document, attempt.turn)
-    return committed is not None and (committed.id == attempt.id or bool(vault.find(attempt.key(RESUMED), Attempt)))
+def is_committed(blobs: Blobs, document: SessionDocument, attempt: Attempt) -> bool:
+    committed = by_number(blobs, document, attempt.turn)
+    return committed is not None and (committed.id == attempt.id or bool(blobs.find(attempt.key(RESUMED), Attempt)))
 
 
-def is_filed(vault: Vault, attempt: Attempt) -> bool:
+def is_filed(blobs: Blobs, attempt: Attempt) -> bool:
     """Whether a later turn has begun to commit. Even if that failed, this one's number is settled."""
-    return vault.find(_by_number(attempt, attempt.turn), Attempt) is not None
+    return blobs.find(_by_number(attempt, attempt.turn), Attempt) is not None
 
 
-def record_of(vault: Vault, attempt: Attempt) -> TurnRecord:
-    return vault.load(attempt.key(RECORD), TurnRecord)
+def record_of(blobs: Blobs, attempt: Attempt) -> TurnRecord:
+    return blobs.load(attempt.key(RECORD), TurnRecord)
 
 
 def _by_number(session: SessionDocument | Attempt, turn: int) -> str:

@@ -25,7 +25,7 @@ def open_stores(settings: Settings) -> tuple[BlobStore, StateStore]:
         state = SqliteStateStore(settings.data_dir / "state.sqlite")
         return FolderBlobStore(settings.data_dir / "blobs"), state
 
-    from shared.stores.blob import AzureBlobStore
+    from shared.stores.azure_blob import AzureBlobStore
     from shared.stores.cosmos import CosmosStateStore
 
     blob_access = _access("CLEARHEAD_BLOB", settings.blob_url, settings.blob_key)

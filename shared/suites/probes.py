@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import chain, cycle, groupby, islice
 
-from shared.suites.appending import Appending, as_history, said
+from shared.suites.baseline import AppendingAgent, as_history, said
 from shared.suites.cases import Case, CaseTurn
 from shared.suites.plan import Cell, RunRequest
 from shared.suites.seeded import filler
@@ -16,7 +16,7 @@ Exchange = Sequence[Message]
 _FOCUSED_HISTORY_TURNS = 30
 
 
-def probe(request: RunRequest, cell: Cell, case: Case, baseline: Appending) -> list[Message]:
+def probe(request: RunRequest, cell: Cell, case: Case, baseline: AppendingAgent) -> list[Message]:
     """What a turn gives with its question, such as data, stays with the question."""
     at, seed = cell.turn or 0, f"{request.seed}-{cell.case}"
     needed = as_history(case.turns[:at] if cell.arm == "full" else case.needed_by(at))
@@ -48,7 +48,7 @@ def _talk(history: Sequence[PastMessage], seed: str) -> Iterator[Exchange]:
     return ((Message(role="user", content=asked), Message(role="assistant", content=told)) for asked, told in pairs)
 
 
-def _filling(talk: Iterator[Exchange], spare_tokens: int, baseline: Appending) -> Iterator[Exchange]:
+def _filling(talk: Iterator[Exchange], spare_tokens: int, baseline: AppendingAgent) -> Iterator[Exchange]:
     empty_tokens = baseline.model.count_prompt(baseline.prompt([]))
 
     def cost(exchange: Exchange) -> int:

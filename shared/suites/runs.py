@@ -12,7 +12,7 @@ from shared.calibration.record import Effect
 from shared.calibration.scores import Score
 from shared.profiles.suites import Suite
 from shared.sessions.document import REHEARSAL, Address
-from shared.sessions.ledger import Ledger
+from shared.sessions.store import SessionStore
 from shared.stores.documents import Documents
 from shared.suites.cases import Case
 from shared.suites.findings import Findings
@@ -86,9 +86,9 @@ def run_id(at: datetime, *parts: str) -> str:
 
 
 class Runs:
-    def __init__(self, ledger: Ledger) -> None:
-        self.vault = ledger.vault
-        self.documents = Documents(ledger.store, Run, lambda run: _RUNNING if run.status == "running" else _ENDED)
+    def __init__(self, sessions: SessionStore) -> None:
+        self.blobs = sessions.blobs
+        self.documents = Documents(sessions.store, Run, lambda run: _RUNNING if run.status == "running" else _ENDED)
 
     def get(self, id: str) -> Run:
         return _found(self.documents.find(id) if _ID.fullmatch(id) else None)
@@ -108,19 +108,19 @@ class Runs:
         return sorted({id for kind in kinds for id in self.documents.store.ids(kind)}, reverse=True)
 
     def plan(self, id: str) -> Plan:
-        return self.vault.load(key(id, "plan.json"), Plan)
+        return self.blobs.load(key(id, "plan.json"), Plan)
 
     def case(self, id: str, number: int) -> Case:
-        return self.vault.load(key(id, f"cases/{number}.json"), StoredCase).case
+        return self.blobs.load(key(id, f"cases/{number}.json"), StoredCase).case
 
     def finished(self, id: str, cell: int) -> CellResult | None:
-        return self.vault.find(key(id, f"cells/{cell}.json"), CellResult)
+        return self.blobs.find(key(id, f"cells/{cell}.json"), CellResult)
 
     def results(self, run: Run, cells: Iterable[int]) -> list[CellResult]:
         """An error belongs to one leg, so that the next tries that cell again."""
 
         def result(cell: int) -> CellResult | None:
-            return self.finished(run.id, cell) or self.vault.find(error_key(run.id, run.legs, cell), CellResult)
+            return self.finished(run.id, cell) or self.blobs.find(error_key(run.id, run.legs, cell), CellResult)
 
         with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
             return [found for found in pool.map(result, cells) if found]

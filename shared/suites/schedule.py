@@ -13,11 +13,11 @@ from shared.profiles.suites import ScheduledSuite
 from shared.runtime import Runtime
 from shared.sessions.engine import Progress
 from shared.stores.documents import Documents
-from shared.suites import pacing
+from shared.suites import batches
 from shared.suites.cases import cases_named, read_history
 from shared.suites.plan import RunRequest
 from shared.suites.runs import Run, Runs, run_id
-from shared.suites.starting import Draft
+from shared.suites.start import Draft
 from shared.types.base import Stored
 from shared.types.ids import digest
 from shared.types.problem import Problem
@@ -42,7 +42,7 @@ class _Schedule(Stored):
 
 
 def tick(runtime: Runtime, engine: RunEngine, now: datetime) -> None:
-    runs = Runs(runtime.ledger)
+    runs = Runs(runtime.sessions)
     for id in runs.ids(running_only=True):
         run = runs.get(id)
         if now - run.updated_at > _STALLED and engine.progress(run.instance_id) != "running":
@@ -52,11 +52,11 @@ def tick(runtime: Runtime, engine: RunEngine, now: datetime) -> None:
 
 def _take_up(runtime: Runtime, engine: RunEngine, run: Run) -> None:
     try:
-        engine.start_run(run.id, pacing.resume(runtime, run).legs)
+        engine.start_run(run.id, batches.resume(runtime, run).legs)
     except Problem as problem:
         if problem.code in ("run_outdated", "no_profile"):
             ended: dict[str, object] = {"status": "failed", "reason": problem.cause}
-            Runs(runtime.ledger).update(run.id, lambda _: ended)
+            Runs(runtime.sessions).update(run.id, lambda _: ended)
 
 
 def _start_due(runtime: Runtime, engine: RunEngine, now: datetime) -> Iterator[tuple[str, str]]:
@@ -75,10 +75,10 @@ def _start_due(runtime: Runtime, engine: RunEngine, now: datetime) -> Iterator[t
 def _keep(runtime: Runtime, engine: RunEngine, named: NamedProfile, scheduled: ScheduledSuite, now: datetime) -> bool:
     """After a time down, only the latest of the missed occurrences is run."""
     runs, name = (
-        Runs(runtime.ledger),
+        Runs(runtime.sessions),
         f"schedule-{digest(named.name, scheduled.model_dump_json(exclude_defaults=True))}",
     )
-    schedules = Documents(runtime.ledger.store, _Schedule, lambda _: "schedule")
+    schedules = Documents(runtime.sessions.store, _Schedule, lambda _: "schedule")
     held = schedules.change(name, lambda found: found or _Schedule(started=now - _NEW_SCHEDULE_LOOKS_BACK))
     due = croniter(scheduled.schedule, now + timedelta(seconds=1)).get_prev(datetime)
     if due > held.started:
@@ -87,7 +87,7 @@ def _keep(runtime: Runtime, engine: RunEngine, named: NamedProfile, scheduled: S
             engine.start_run(run.id, run.legs)
         held = schedules.change(name, lambda _: _Schedule(started=due, run=id))
     run = runs.documents.find(held.run) if held.run else None
-    if run is None or run.status == "completed" or run.reason == pacing.CANCELLED:
+    if run is None or run.status == "completed" or run.reason == batches.CANCELLED:
         return True
     return run.status == "running" and now - run.created_at < _OVERDUE
 

@@ -10,8 +10,8 @@ import httpx2
 
 from shared.profiles.tools import PLACEHOLDER, READING_METHODS, Operation
 from shared.tools.auth import auth_headers
-from shared.tools.outcome import Fetched, ToolFailed, ToolRefused
-from shared.tools.paging import Page, fetch_pages
+from shared.tools.outcome import ToolFailed, ToolOutput, ToolRefused
+from shared.tools.pages import Page, fetch_pages
 from shared.tools.styles import Place
 
 _IN_PATH = Place("path", "simple", explode=False)
@@ -35,7 +35,7 @@ class HttpTool:
             if not (value.isascii() and value.isprintable()) or value != value.strip():
                 raise ToolRefused(f"`{name}` goes in a header, so it must be one line of plain ASCII.")
 
-    def call(self, arguments: dict[str, Any], idempotency_key: str | None) -> Fetched:
+    def call(self, arguments: dict[str, Any], idempotency_key: str | None) -> ToolOutput:
         deadline = time.monotonic() + self.settings.timeout_s
         headers = self._headers(arguments) | self.settings.headers | auth_headers(self.settings.auth)
         headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}

@@ -25,8 +25,8 @@ from mcp.types import (
 
 from shared.profiles.tools import Mcp, Operation
 from shared.tools.auth import auth_headers, setting
-from shared.tools.outcome import Fetched, ToolFailed
-from shared.tools.paging import Page, fetch_pages
+from shared.tools.outcome import ToolFailed, ToolOutput
+from shared.tools.pages import Page, fetch_pages
 
 _ERROR_CHARS = 500
 
@@ -47,7 +47,9 @@ class McpServer:
 
         return self._run(settings, every_page)
 
-    def call(self, name: str, settings: Operation, arguments: dict[str, Any], idempotency_key: str | None) -> Fetched:
+    def call(
+        self, name: str, settings: Operation, arguments: dict[str, Any], idempotency_key: str | None
+    ) -> ToolOutput:
         meta: Any = {"idempotency_key": idempotency_key} if idempotency_key else None
 
         def fetch(added: dict[str, Any], _link: str | None) -> Page:

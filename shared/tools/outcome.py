@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Fetched:
+class ToolOutput:
     content: bytes
     media_type: str
     partial: bool = False

@@ -13,7 +13,7 @@ from shared.profiles.tools import READING_METHODS, Mcp, Operation, ToolEntry
 from shared.tools.arguments import ArgumentCheck
 from shared.tools.http import HttpTool
 from shared.tools.openapi import OpenApi
-from shared.tools.outcome import Fetched, ToolFailed
+from shared.tools.outcome import ToolFailed, ToolOutput
 from shared.tools.tool import ProfileTool
 from shared.types.chat import Tool
 from shared.types.problem import Problem
@@ -72,7 +72,7 @@ def _tool(
     settings: Operation,
     description: str | None,
     schema: dict[str, Any],
-    call: Callable[[dict[str, Any], str | None], Fetched] | None,
+    call: Callable[[dict[str, Any], str | None], ToolOutput] | None,
     also_check: Callable[[dict[str, Any]], None] | None = None,
     *,
     reads: bool,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from shared.tools.outcome import Fetched, ToolFailed
+from shared.tools.outcome import ToolFailed, ToolOutput
 from shared.types.chat import Tool
 
 
@@ -17,14 +17,14 @@ class ProfileTool:
     timeout_s: float
     check: Callable[[str], dict[str, Any]]
     """Takes the JSON that the model wrote, and gives the arguments or raises ToolRefused."""
-    send: Callable[[dict[str, Any], str | None], Fetched] | None
+    send: Callable[[dict[str, Any], str | None], ToolOutput] | None
     """None if the caller runs the tool."""
 
     @property
     def client_side(self) -> bool:
         return self.send is None
 
-    def call(self, arguments: dict[str, Any], idempotency_key: str | None) -> Fetched:
+    def call(self, arguments: dict[str, Any], idempotency_key: str | None) -> ToolOutput:
         """Takes checked arguments. Raises ToolFailed, and never retries."""
         if self.send is None:
             raise ToolFailed("Only the caller can run this tool.", may_have_run=False)

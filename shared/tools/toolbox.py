@@ -1,10 +1,10 @@
 """Turns a profile's `tools` into things that can be checked and called."""
 
 from shared.profiles.loader import NamedProfile
-from shared.tools.outcome import Fetched, ToolFailed, ToolRefused
+from shared.tools.outcome import ToolFailed, ToolRefused
 from shared.tools.tool import ProfileTool
 
-__all__ = ["Fetched", "ProfileTool", "ToolFailed", "ToolRefused", "load_tools"]
+__all__ = ["ProfileTool", "ToolFailed", "ToolOutput", "ToolRefused", "load_tools"]
 
 
 def load_tools(named: NamedProfile) -> dict[str, ProfileTool]:

@@ -33,7 +33,7 @@ TURNS = "/sessions/s/turns"
 def test_a_malformed_turn_is_refused_by_name_and_creates_nothing(service, body, status, named):
     response = service.http.post(TURNS, content=body)
     assert refusal(response)[0] == status and named in response.json()["detail"]
-    assert (service.model.calls, runtime().ledger.store.ids("session")) == ([], [])
+    assert (service.model.calls, runtime().sessions.store.ids("session")) == ([], [])
 
 
 def test_an_unknown_profile_creates_no_session_by_any_route(service):

@@ -6,9 +6,9 @@ import pytest
 
 from shared.runtime import runtime
 from shared.sessions.erasure import sweep
-from shared.sessions.ledger import ERASING
+from shared.sessions.store import ERASING
 from tests.model_server import prompt_tokens
-from tests.scripts import Held, answered, blob_keys, document, imported, on_azure_stores, refusal, state
+from tests.scripts import SourceValue, answered, blob_keys, document, imported, on_azure_stores, refusal, state
 from tests.service import ok
 
 LABS = "date,test,value,unit\r\n2026-01-05,Ferritin,41,ng/mL\r\n2026-03-02,Ferritin,58,ng/mL\r\n"
@@ -86,18 +86,18 @@ class Forgetful:
 
 
 def test_a_delete_stops_a_running_turn_and_the_sweep_removes_what_it_writes_late(service):
-    service.model.reply = held = Held()
+    service.model.reply = held = SourceValue()
     location = service.post_turn("Hello.", headers={"Prefer": "respond-async"}).headers["Location"]
     assert held.waits()
-    ledger, prefix = runtime().ledger, document().prefix
+    sessions, prefix = runtime().sessions, document().prefix
     assert service.http.delete("/sessions/s").status_code == 204
     assert service.http.get(service.origin + location).status_code == 404
-    ledger.vault.blobs.create(f"{prefix}attempts/ab/step-0.json", b"{}")
+    sessions.blobs.raw.create(f"{prefix}attempts/ab/step-0.json", b"{}")
 
-    sweep(ledger, Forgetful(), timedelta(hours=1))
-    assert blob_keys(prefix) == [] and len(ledger.store.ids(ERASING)) == 1
-    sweep(ledger, Forgetful(), timedelta(0))
-    assert ledger.store.ids(ERASING) == ledger.store.ids("session") == []
+    sweep(sessions, Forgetful(), timedelta(hours=1))
+    assert blob_keys(prefix) == [] and len(sessions.store.ids(ERASING)) == 1
+    sweep(sessions, Forgetful(), timedelta(0))
+    assert sessions.store.ids(ERASING) == sessions.store.ids("session") == []
     held.released.set()
 
 

@@ -6,7 +6,7 @@ from shared.data.catalog import Catalog
 from shared.data.dataset import Dataset
 from shared.data.ingest import ingest
 from shared.search.archive import read_archive
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 
 
 def dataset_of(content, name="data"):

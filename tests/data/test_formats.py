@@ -11,7 +11,7 @@ from pypdf import PdfWriter
 
 from shared.data.readers.dispatch import read
 from shared.types.problem import Problem
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 from tests.data.files import docx, paragraph, parquet, pdf, printed, rewritten, word_table, xlsx
 
 quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shared.data.readers.dispatch import read
 from shared.types.problem import Problem
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 from tests.data.datasets import dataset_of
 
 

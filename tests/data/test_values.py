@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from shared.data.readers.dispatch import read
-from shared.types.reading import ReadOptions
+from shared.types.read_options import ReadOptions
 from tests.data.datasets import dataset_of
 from tests.service import ok
 

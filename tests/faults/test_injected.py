@@ -35,8 +35,8 @@ class Fault:
 
     def __init__(self):
         self.arm(None, None)
-        ledger = runtime().ledger
-        ledger.store, ledger.vault.blobs = _Struck(ledger.store, self), _Struck(ledger.vault.blobs, self)
+        sessions = runtime().sessions
+        sessions.store, sessions.blobs.raw = _Struck(sessions.store, self), _Struck(sessions.blobs.raw, self)
 
     def arm(self, at, kind):
         self._at, self._kind, self._numbers, self.struck = at, kind, count(), None

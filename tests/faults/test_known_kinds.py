@@ -166,7 +166,7 @@ def test_stale_fact_and_eager_supersession(service):
 def test_partial_erasure(service):
     service.turn("Hello.", facts={f"quokka {number}": f"wombat {number}" for number in range(150)})
     service.http.delete("/sessions/s")
-    assert blob_keys() == runtime().ledger.store.ids("session") == []
+    assert blob_keys() == runtime().sessions.store.ids("session") == []
     files = [path for path in (service.folder / "data").rglob("*") if path.is_file()]
     assert files and not [path for path in files if b"wombat" in path.read_bytes()]
 

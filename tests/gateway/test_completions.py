@@ -48,7 +48,7 @@ def test_the_agent_s_own_words_and_settings_reach_the_model(service, chat):
 
 def test_without_a_session_nothing_is_written_but_the_audit_record(service, chat):
     chat.create(model="main", messages=[user("I am Zebulon-Quartermain."), *tool_round("a", "{}", "word " * 9000)])
-    assert not blob_keys() and not runtime().ledger.store.ids("request")
+    assert not blob_keys() and not runtime().sessions.store.ids("request")
     assert not [path for path in service.folder.rglob("*") if path.is_file() and b"Zebulon" in path.read_bytes()]
 
 

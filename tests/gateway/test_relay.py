@@ -10,7 +10,7 @@ import pytest
 from tests.gateway.test_completions import LOOKUP, user
 from tests.gateway.test_window import FOLDED, READ, SESSION, complete, signed
 from tests.models.test_foundry import Credential
-from tests.scripts import WAIT_S, Held, blob_keys, calling, document, edited, in_order, snapshot, state
+from tests.scripts import WAIT_S, SourceValue, blob_keys, calling, document, edited, in_order, snapshot, state
 from tests.service import ok
 
 HELLO = {"model": "m", "messages": [user("Hello.")]}
@@ -96,7 +96,7 @@ def test_a_client_that_leaves_cancels_the_call_and_frees_the_session(service, cl
 
 
 def test_a_client_that_leaves_before_any_word_cancels_the_call_too(service, client):
-    service.model.reply = held = Held()
+    service.model.reply = held = SourceValue()
     with pytest.raises(openai.APITimeoutError):
         client.chat.completions.create(**HELLO, extra_headers=SESSION, timeout=2)
     assert held.waits()

@@ -117,7 +117,7 @@ def test_a_response_expires_by_its_profile_or_after_thirty_days(service, client,
     client.responses.create(model="m", input="Hello.")
     engine = SimpleNamespace(forget=lambda attempt: None)
     later = (datetime.now(UTC) + timedelta(days=days + offset) for offset in (-1, 1))
-    assert [expire(runtime().ledger, engine, runtime().profiles, at) for at in later] == [0, 1]
+    assert [expire(runtime().sessions, engine, runtime().profiles, at) for at in later] == [0, 1]
     assert not blob_keys()
 
 

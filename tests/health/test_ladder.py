@@ -5,15 +5,15 @@ from itertools import count, islice
 
 import pytest
 
-from shared.health.ladder import Standing, climb
+from shared.health.detectors import observe
+from shared.health.ladder import HealthState, climb
 from shared.health.transcripts import turns_of
-from shared.health.watching import observe
 from shared.profiles.health import HealthPolicy
 from shared.runtime import runtime
 from shared.sessions.document import Address
 from tests.health.talk import messages_of
 from tests.model_server import ModelServer, text_of
-from tests.privacy.searching import holders
+from tests.privacy.search import holders
 from tests.service import ok
 
 RULE = "Never refund more than $50."
@@ -107,7 +107,7 @@ def test_up_every_rung_with_nothing_lost(service, outside):
 
 def standings(answers, **settings):
     """After each answer, with no service around the ladder."""
-    standing, policy = Standing(), HealthPolicy(**settings)
+    standing, policy = HealthState(), HealthPolicy(**settings)
     for seen, *_ in turns_of(messages_of(*answers), len):
         watch, fired = observe(standing.watch, seen, policy, len)
         standing = climb(standing.model_copy(update={"watch": watch}), fired, seen.turn, policy)
@@ -230,5 +230,5 @@ def test_erasing_a_subject_takes_its_words_and_leaves_the_steps_and_labels(servi
     assert holders(service, "quill") == []
     health = ok(service.http.post("/sessions/s/turns/3/feedback", json={"correct": False}))
     assert ([step["step"] for step in health["steps"]], health["quality"]["dqr"]["samples"]) == (["soft_fork"], 3)
-    ledger = runtime().ledger
-    assert ledger.name_of(ledger.get(Address("default", "s")).prefix) == "s"
+    sessions = runtime().sessions
+    assert sessions.name_of(sessions.get(Address("default", "s")).prefix) == "s"

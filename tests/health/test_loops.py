@@ -2,9 +2,9 @@
 
 import pytest
 
+from shared.health.detectors import observe
 from shared.health.observation import Observation, ToolUse
 from shared.health.watch import Watch
-from shared.health.watching import observe
 from shared.profiles.health import HealthPolicy
 from shared.types.ids import digest
 from tests.health.talk import fired, judged, tool, user

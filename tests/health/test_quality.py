@@ -50,7 +50,7 @@ def test_a_measure_is_degraded_only_with_enough_samples(samples, pooled, degrade
 
 def test_a_baseline_is_learned_from_the_opening_turns_of_a_task_class(service):
     service.profile(task_class="billing", health={"baseline": {"opening_turns": 1}})
-    add_to_baseline(runtime().ledger.store, "default", "billing", "earlier", Tally(judged=19, right=15))
+    add_to_baseline(runtime().sessions.store, "default", "billing", "earlier", Tally(judged=19, right=15))
     ask(service, "The fee is $5.")
     ask(service, "It costs $8.")
     assert quality(service)["dqr"]["baseline"] == 0.8

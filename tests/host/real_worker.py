@@ -54,7 +54,7 @@ def invocation(id, function_id, request, parameters, client_binding):
 
 
 def add_a_stream(app):
-    from api.routing import Stream, route
+    from api.route import Stream, route
 
     seen, left = threading.Event(), threading.Event()
 

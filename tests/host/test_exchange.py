@@ -14,7 +14,7 @@ import azure.durable_functions as df
 import httpx2
 import pytest
 
-from api.routing import Response, Stream, route
+from api.route import Response, Stream, route
 from clearhead.host import local_host
 from shared.types.limits import MAX_BODY_BYTES
 from tests.privacy.people import ADMIN, signed_in
@@ -28,7 +28,7 @@ CROWD = 120
 def hosted():
     app, state = df.DFApp(), SimpleNamespace()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("api.routing.ROUTES", [])
+        patch.setattr("api.route.ROUTES", [])
 
         @route(app, "POST", "/responses", also=("/other/{deployment}/responses",), action="read")
         def respond(call):

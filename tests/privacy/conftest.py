@@ -16,7 +16,7 @@ def engine(service, monkeypatch):
     """The running host's engine, as a handler gets it."""
     clients = []
     with monkeypatch.context() as patch:
-        patch.setattr("api.routing.DurableEngine", clients.append)
+        patch.setattr("api.route.DurableEngine", clients.append)
         service.http.get("/health")
     return DurableEngine(clients[0])
 

@@ -5,7 +5,7 @@ import json
 import azure.durable_functions as df
 import pytest
 
-from api.routing import ROUTES, route
+from api.route import ROUTES, route
 from shared.runtime import runtime
 from tests.privacy.people import ADMIN, signed_in
 from tests.privacy.samples import body_of, path_of
@@ -41,10 +41,10 @@ def send(service, one, names, headers):
 
 
 def everything(prefix=""):
-    ledger = runtime().ledger
-    documents = [ledger.read(id) for kind in ("session", "subject", "library") for id in ledger.store.ids(kind)]
+    sessions = runtime().sessions
+    documents = [sessions.read(id) for kind in ("session", "subject", "library") for id in sessions.store.ids(kind)]
     return {
-        found.id: (etag, ledger.vault.blobs.keys(found.prefix))
+        found.id: (etag, sessions.blobs.raw.keys(found.prefix))
         for found, etag in documents
         if found.prefix.startswith(prefix)
     }
@@ -110,7 +110,7 @@ def test_principal_headers_count_only_while_easy_auth_is_on(service, names, monk
 @pytest.mark.parametrize(("enabled", "level"), [("True", "anonymous"), ("False", "function"), ("", "function")])
 def test_without_easy_auth_the_platform_asks_for_the_function_key(monkeypatch, enabled, level):
     monkeypatch.setenv("WEBSITE_AUTH_ENABLED", enabled)
-    monkeypatch.setattr("api.routing.ROUTES", [])
+    monkeypatch.setattr("api.route.ROUTES", [])
     app = df.DFApp()
 
     @route(app, "GET", "/sessions/{id}/sample")

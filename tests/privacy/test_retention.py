@@ -7,7 +7,7 @@ from shared.privacy import retention
 from shared.runtime import runtime
 from shared.sessions.document import Address
 from shared.types.problem import Problem
-from tests.scripts import Held, blob_keys, document, edited, previewed, state
+from tests.scripts import SourceValue, blob_keys, document, edited, previewed, state
 from tests.service import ok
 
 LASTING = "/profiles/brief/subjects/p1/facts"
@@ -20,7 +20,7 @@ def expire(service, engine):
 
     def after(days, since=None):
         now = (since or datetime.now(UTC)) + timedelta(days=days)
-        return retention.expire(runtime().ledger, engine, runtime().profiles, now)
+        return retention.expire(runtime().sessions, engine, runtime().profiles, now)
 
     return after
 
@@ -54,7 +54,7 @@ def test_a_session_in_use_keeps_its_oldest_blobs(service, expire):
 
 def test_a_running_turn_spares_its_session(service, expire):
     edited(service, profile="brief")
-    service.model.reply = held = Held()
+    service.model.reply = held = SourceValue()
     with ThreadPoolExecutor(1) as pool:
         turn = pool.submit(service.turn, "Hello.")
         assert held.waits()
@@ -78,10 +78,10 @@ def test_a_damaged_session_holds_up_no_other(service, expire):
     for session in "abc":
         edited(service, session, profile="brief")
     first = min((document(session) for session in "abc"), key=lambda one: one.id)
-    runtime().ledger.vault.erase(first.prefix)
+    runtime().sessions.blobs.erase(first.prefix)
     with pytest.raises(Problem, match="blob_gone"):
         expire(31)
-    assert runtime().ledger.store.ids("session") == [first.id]
+    assert runtime().sessions.store.ids("session") == [first.id]
 
 
 def test_the_timer_applies_it(service, fire):
@@ -98,8 +98,8 @@ def test_a_session_whose_only_turn_failed_goes_too(service, expire):
 
 
 def test_a_request_that_format_1_left_behind_is_swept(service, fire):
-    ledger = runtime().ledger
-    ledger.vault.blobs.create(f"{ledger.open(Address('default', 'r', 'request')).prefix}left.json", b"{}")
+    sessions = runtime().sessions
+    sessions.blobs.raw.create(f"{sessions.open(Address('default', 'r', 'request')).prefix}left.json", b"{}")
     fire("sweep_deleted")
     assert blob_keys()
     service.configure(turn_deadline_s=0.001)

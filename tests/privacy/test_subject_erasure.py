@@ -8,12 +8,12 @@ from azure.cosmos import CosmosClient, PartitionKey
 from azure.storage.blob import ContainerClient
 
 from shared.privacy import moves
-from shared.privacy.rewriting import Rewrite
+from shared.privacy.rewrite import Rewrite
 from shared.runtime import runtime
 from shared.types.problem import Problem
-from tests.privacy.searching import holders, text_in
+from tests.privacy.search import holders, text_in
 from tests.scripts import (
-    Held,
+    SourceValue,
     answered,
     blob_keys,
     calling,
@@ -102,7 +102,7 @@ def test_no_store_holds_the_subject_and_the_other_has_lost_nothing(service, stor
     assert ok(erase(service)) == {"sessions": 3, "lasting_facts": 1}
 
     assert holders(service, "quill") == []
-    assert not [key for key in runtime().ledger.vault._cache if key.startswith(old.prefix)]
+    assert not [key for key in runtime().sessions.blobs._cache if key.startswith(old.prefix)]
     assert engine.progress(old.last_turn.id) == "unknown"
     assert (document("apart"), document().updated_at) == (apart, old.updated_at)
     assert "quill" not in text_in(service.http.get("/sessions/s/export").content).lower()
@@ -174,7 +174,7 @@ def test_a_history_that_an_agent_resent_is_erased_too(service):
 def test_a_busy_session_is_reported_and_the_rest_are_done(service):
     service.configure(claim_wait_s=0.05)
     edited(service, "idle", subject=GONE)
-    service.model.reply = held = Held()
+    service.model.reply = held = SourceValue()
     with ThreadPoolExecutor(1) as pool:
         turn = pool.submit(service.turn, "About quill.", subject=GONE)
         assert held.waits()
@@ -220,6 +220,6 @@ def test_an_abandoned_copy_is_swept_once_it_can_no_longer_be_used(service, engin
     monkeypatch.setattr(Rewrite, "run", dying)
     assert erase(service).status_code == 500
     for hours, left in ((0, 2), (1, 1)):
-        moves.settle_moves(runtime().ledger, engine, datetime.now(UTC) + timedelta(hours=hours))
+        moves.settle_moves(runtime().sessions, engine, datetime.now(UTC) + timedelta(hours=hours))
         assert len(prefixes()) == left
     assert "About quill." in previewed(service, "What was that about?")

@@ -13,7 +13,7 @@ from shared.memory.state import Fact, State
 from shared.memory.supersession import Supersession
 from shared.models.tokenizers import o200k
 from shared.prompt.compiler import compile_prompt
-from shared.prompt.material import History, Material, Recalled, Remembered, Round
+from shared.prompt.material import History, Material, RecalledStatement, Recollection, Round
 from shared.prompt.sections import message_of
 from shared.text.question import read_question
 from shared.types.chat import Message, ToolCall
@@ -48,9 +48,9 @@ def conversation(chance):
 def material_of(chance, state, entries):
     current = Supersession(state.facts, state.past, frozenset(), QUESTION)
     texts = enumerate((entry, current.scrub_entry(entry)) for entry in entries)
-    kept = [Remembered(number=n, entry=entry.model_copy(update={"text": text})) for n, (entry, text) in texts if text]
+    kept = [Recollection(number=n, entry=entry.model_copy(update={"text": text})) for n, (entry, text) in texts if text]
     items = [Item(message_of(one.entry), one.number + 1) for one in kept]
-    recalled = [Recalled(one) for one in chance.sample(kept, len(kept))]
+    recalled = [RecalledStatement(one) for one in chance.sample(kept, len(kept))]
     history = History([*items, Item(Message(role="user", content=QUESTION), 100)], recall=lambda folded: recalled)
     lines = [[Line(text=words(chance, 40), ref="d") for _ in range(chance.randint(0, 30))] for _ in range(3)]
     return history, Material(

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.stores.racing import race
+from tests.stores.race import race
 
 
 @pytest.mark.parametrize("content", [b"", bytes(range(256)), b"\r\n" * 3_000_000], ids=["empty", "binary", "large"])

@@ -5,7 +5,7 @@ import pytest
 from shared.stores.limits import MAX_DOCUMENT_BYTES
 from shared.stores.protocols import Conflict
 from shared.types.problem import Problem
-from tests.stores.racing import race
+from tests.stores.race import race
 
 
 def test_a_body_comes_back_exactly(state, name):

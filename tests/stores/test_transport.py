@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Barrier, Thread
 
-from shared.stores.blob import AzureBlobStore
+from shared.stores.azure_blob import AzureBlobStore
 
 THREADS = 24
 

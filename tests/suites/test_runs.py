@@ -97,7 +97,7 @@ def test_the_session_suite_plays_real_turns_and_leaves_no_session(service, suite
         (2 * run["usage"]["prompt_tokens"] + 8 * run["usage"]["completion_tokens"]) / 1e6
     )
     assert run["usage"]["prompt_tokens"] <= run["estimate"]["input_tokens"]
-    assert runtime().ledger.store.ids("session") == []
+    assert runtime().sessions.store.ids("session") == []
     assert "creatinine" in json.dumps(ok(service.http.get(f"/runs/{run['id']}/cells/1"))["prompts"])
 
     assert service.http.delete(f"/runs/{run['id']}").status_code == 204
@@ -166,7 +166,7 @@ def test_no_more_cells_run_at_once_than_the_concurrency(service, suites):
 def test_a_cancelled_run_resumes_without_repeating_a_cell(service, suites):
     def reply(request):
         if len(service.model.calls) == 3:
-            ok(service.http.post(f"/runs/{Runs(runtime().ledger).ids()[0]}/cancel"))
+            ok(service.http.post(f"/runs/{Runs(runtime().sessions).ids()[0]}/cancel"))
         return "annual"
 
     service.model.reply = reply

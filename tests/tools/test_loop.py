@@ -1,6 +1,6 @@
 import json
 
-from shared.turns.tool_calls import ToolStep
+from shared.turn.run_tool import ToolStep
 from tests.model_server import text_of
 from tests.scripts import calling, extracting, in_order, snapshot
 from tests.service import ok

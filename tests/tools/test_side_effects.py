@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from shared.turns.tool_calls import ToolStep
-from shared.turns.turn import Turn
+from shared.turn.run_tool import ToolStep
+from shared.turn.turn import Turn
 from tests.model_server import text_of
 from tests.scripts import previewed
 from tests.service import ok

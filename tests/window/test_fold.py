@@ -8,7 +8,7 @@ from shared.models.tokenizers import o200k
 from shared.types.chat import Message, ToolCall
 from shared.window.fold import fold
 from shared.window.items import Item
-from shared.window.reading import read, text_of
+from shared.window.read_tool import read, text_of
 
 
 def user(text):

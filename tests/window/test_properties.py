@@ -10,7 +10,7 @@ from shared.models.tokenizers import o200k
 from shared.types.chat import Message, ToolCall
 from shared.window.fold import fold
 from shared.window.items import Item
-from shared.window.reading import read, text_of
+from shared.window.read_tool import read, text_of
 from tests.scripts import assert_paired
 
 WORDS = ["parcel", "7.25", "東京", "🙂", "<|endoftext|>", "\n", '"', "x" * 60, "Done.", "and", "src/a.py", "\\n"]

@@ -11,7 +11,7 @@ from shared.data.catalog import Field, ReadOptions
 from shared.data.query.names import resolve_field
 from shared.data.query.statement import Statement, ambiguous
 from shared.data.readers.cells import type_cells
-from shared.data.readers.parsed import Cells
+from shared.data.readers.contents import Cells
 from shared.types.problem import Problem
 from shared.types.query import Condition, Scalar
 

@@ -9,17 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shared.data.catalog import ReadOptions
+from shared.data.readers.contents import Cells
 from shared.data.readers.dates import order_shown, read_dates
 from shared.data.readers.lookalikes import day_numbers_note, keep_versions_apart
 from shared.data.readers.numbers import EXACT_DIGITS, Mark, marks_shown, read_numbers
-from shared.data.readers.parsed import Cells
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches, trimmed
 
 _PAIRS = r"^\d\d-\d\d-\d\d$"
 _WHOLE = rf"^-?(?:0|[1-9]\d{{0,{EXACT_DIGITS - 1}}})$"
 
 
-class Spelled(float):
+class NumberLiteral(float):
     """A JSON number that Python would write in another way, such as 1.10 or 1e3."""
 
     __slots__ = ("text",)
@@ -94,7 +94,7 @@ def notes_on(columns: dict[str, Cells]) -> list[str]:
 
 def type_values(values: list[object], options: ReadOptions, name: str = "") -> Cells:
     """Types a column of JSON scalars. Text stays exactly as it is, padding included."""
-    types = {float if kind is Spelled else kind for kind in set(map(type, values))} - {type(None)}
+    types = {float if kind is NumberLiteral else kind for kind in set(map(type, values))} - {type(None)}
     if types == {bool}:
         return Cells("boolean", pa.array(values, pa.bool_()))
     if types and types <= {int, float}:
@@ -173,7 +173,7 @@ def _spell(value: object) -> object:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, float):
-        return (value.text if isinstance(value, Spelled) else repr(value)) if math.isfinite(value) else None
+        return (value.text if isinstance(value, NumberLiteral) else repr(value)) if math.isfinite(value) else None
     return json.dumps(value) if isinstance(value, bool) else str(value)
 
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shared.data.catalog import ReadOptions
+from shared.data.readers.contents import Cells
 from shared.data.readers.days import Order, read_days
-from shared.data.readers.parsed import Cells
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches
 
 INSTANT = pa.timestamp("us")

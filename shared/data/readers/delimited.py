@@ -3,20 +3,20 @@
 import re
 
 from shared.data.catalog import ReadOptions
+from shared.data.readers.contents import Contents
 from shared.data.readers.grid import RULE, Grid
 from shared.data.readers.layout import find_layout, reach, shape
-from shared.data.readers.parsed import Parsed
 from shared.data.readers.records import NO_SEPARATOR, find_separator, sample, split_records
 from shared.types.problem import Problem
 
 _MARKUP = re.compile(r"[-*+>] |\d+[.)] |```|[{\[<]")
 
 
-def read_delimited(text: str, name: str, options: ReadOptions) -> Parsed:
+def read_delimited(text: str, name: str, options: ReadOptions) -> Contents:
     separator, text = find_separator(text)
     records = sample(text, separator)
     if not records:
-        return Parsed(notes=["The file has no rows."])
+        return Contents(notes=["The file has no rows."])
     body = Grid.under(records, options)
     try:
         body.read(split_records(text, separator))

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 
 from shared.data.catalog import ExtractedFrom, ReadAs, ReadOptions
-from shared.data.readers.decoding import check_is_text, decode
+from shared.data.readers.contents import Contents
 from shared.data.readers.delimited import looks_delimited, read_delimited
+from shared.data.readers.encodings import check_is_text, decode
 from shared.data.readers.html_text import read_html
 from shared.data.readers.json_text import read_json
 from shared.data.readers.limits import check_text, check_words
 from shared.data.readers.log import read_log
-from shared.data.readers.parsed import Parsed
 from shared.data.readers.prose import read_prose
 from shared.data.readers.records import unfenced
 from shared.data.readers.signatures import Binary, binary_kind
@@ -54,7 +54,7 @@ _AS_CP1252 = "The text is not UTF-8, and was read as Windows-1252. If letters or
 
 class Reading(NamedTuple):
     read_as: ReadAs
-    parsed: Parsed
+    parsed: Contents
     encoding: str | None = None
     extracted_from: ExtractedFrom | None = None
 
@@ -184,5 +184,5 @@ def _likely_formats(text: str, is_plain: bool) -> Iterator[_Format]:
         yield "CSV"
 
 
-def _noting(parsed: Parsed, note: str) -> Parsed:
+def _noting(parsed: Contents, note: str) -> Contents:
     return replace(parsed, notes=[note, *parsed.notes])

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import notes_on, type_columns
+from shared.data.readers.contents import Contents, ParsedTable, Passage
 from shared.data.readers.layout import (
     COMMENT,
     Layout,
@@ -21,7 +22,6 @@ from shared.data.readers.layout import (
     repeated_names,
     shape,
 )
-from shared.data.readers.parsed import Parsed, ParsedTable, Passage
 from shared.data.readers.records import Record
 from shared.data.readers.spellings import trimmed
 from shared.data.readers.totals import find_totals
@@ -93,7 +93,7 @@ class Grid:
                 raise self._ragged(record)
             self._set_aside("as a footer", record)
 
-    def to_table(self, name: str, options: ReadOptions, separator: str, pointed: Container[int] = ()) -> Parsed:
+    def to_table(self, name: str, options: ReadOptions, separator: str, pointed: Container[int] = ()) -> Contents:
         """`pointed` has the positions of the columns whose numbers are known to have a decimal point."""
         width, header = self.layout.width, self.layout.header
         cells = pa.concat_arrays(self.batches)
@@ -136,7 +136,7 @@ class Grid:
         aside = [f"Set aside {why}: {_list(records, len(records))}." for why, records in self.aside.items()]
         apart = {record.line: record.cells for records in self.aside.values() for record in records}
         passages = [Passage(", ".join(filter(None, map(str.strip, apart[line]))), line) for line in sorted(apart)]
-        return Parsed([ParsedTable(name, columns)], passages, notes + notes_on(columns) + aside)
+        return Contents([ParsedTable(name, columns)], passages, notes + notes_on(columns) + aside)
 
     def _fits(self, cells: list[str]) -> bool:
         """Only empty cells at the end may be surplus, and only unnamed ones may be missing."""

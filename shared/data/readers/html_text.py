@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 
 from shared.data.catalog import ReadOptions
+from shared.data.readers.contents import Contents
 from shared.data.readers.html_tables import Cell, Table
 from shared.data.readers.limits import MAX_CELLS, check_count
-from shared.data.readers.parsed import Parsed
 from shared.data.readers.prose import read_prose
 
 _UNSEEN = {"script", "style", "template", "svg"}
@@ -24,7 +24,7 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 _MAX_INDENT = 8
 
 
-def read_html(html: str, options: ReadOptions) -> Parsed:
+def read_html(html: str, options: ReadOptions) -> Contents:
     page = _Page(options)
     page.feed(html)
     page.close()

@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from shared.data.catalog import ReadAs, ReadOptions
-from shared.data.readers.cells import Spelled
+from shared.data.readers.cells import NumberLiteral
+from shared.data.readers.contents import Contents
 from shared.data.readers.nested import read_nested
-from shared.data.readers.parsed import Parsed
 from shared.data.readers.prose import read_prose
 from shared.types.limits import check_json_depth
 from shared.types.problem import Problem
@@ -15,7 +15,7 @@ from shared.types.problem import Problem
 _SURROGATES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<half>ud[89a-f]..))", re.IGNORECASE)
 
 
-def read_json(text: str, name: str, options: ReadOptions) -> tuple[ReadAs, Parsed]:
+def read_json(text: str, name: str, options: ReadOptions) -> tuple[ReadAs, Contents]:
     check_json_depth(text.encode())
     if half := next((found for found in _SURROGATES.finditer(text) if found["half"]), None):
         raise _malformed(f"the escape {half[0]} is half of a surrogate pair")
@@ -29,7 +29,7 @@ def read_json(text: str, name: str, options: ReadOptions) -> tuple[ReadAs, Parse
 
 def _documents(text: str) -> list[Any]:
     """One JSON value, or several in a row, as JSON Lines has them."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=Spelled.read)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=NumberLiteral.read)
     documents, at = [], 0
     try:
         while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]

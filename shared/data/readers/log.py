@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import notes_on, type_cells, type_columns
+from shared.data.readers.contents import Cells, Contents, ParsedTable
 from shared.data.readers.dates import read_dates
 from shared.data.readers.delimited import looks_delimited
-from shared.data.readers.parsed import Cells, Parsed, ParsedTable
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches, trimmed
 
 _LEVELS = "TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|ERR|SEVERE|FATAL|CRITICAL|CRIT|ALERT|EMERG|PANIC|DBG|INF|WRN|FTL"
@@ -59,7 +59,7 @@ _SAMPLE_ENTRIES = 2000
 _MAX_KEYS = 40
 
 
-def read_log(text: str, name: str, options: ReadOptions) -> Parsed | None:
+def read_log(text: str, name: str, options: ReadOptions) -> Contents | None:
     """None when the text is not a log."""
     opening = _opening_pattern(_plain(_lines(text[:_SAMPLE_CHARS])))
     if opening is None or looks_delimited(text):  # A table's rows may start with a timestamp too.
@@ -78,7 +78,7 @@ def read_log(text: str, name: str, options: ReadOptions) -> Parsed | None:
     columns |= _requests(heads, options)
     for key, cells in type_columns(pairs, options).items():
         columns[f"{key}_2" if key in columns else key] = cells
-    return Parsed([ParsedTable(name, columns)], notes=notes_on(columns))
+    return Contents([ParsedTable(name, columns)], notes=notes_on(columns))
 
 
 def _lines(text: str) -> pa.Array:

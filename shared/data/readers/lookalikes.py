@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shared.data.readers.parsed import Cells
+from shared.data.readers.contents import Cells
 from shared.data.readers.spellings import first_where, matches
 from shared.text.terms import words
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import notes_on, type_values
-from shared.data.readers.parsed import Cells, Parsed, ParsedTable
+from shared.data.readers.contents import Cells, Contents, ParsedTable
 from shared.data.readers.record_types import find_record_type
 from shared.types.problem import Problem
 
@@ -41,7 +41,7 @@ class _Draft:
         self.columns[name] = (rows, values)
 
 
-def read_nested(document: Any, name: str, options: ReadOptions, typing: Typing = type_values) -> Parsed:
+def read_nested(document: Any, name: str, options: ReadOptions, typing: Typing = type_values) -> Contents:
     walk = _Walk()
     root = _Draft(name, 1)
     walk.drafts.append(root)
@@ -56,7 +56,7 @@ def read_nested(document: Any, name: str, options: ReadOptions, typing: Typing =
             tables.append(_finish(draft, names[id(draft)], parent, options, typing))
     if sum(len(table.columns) for table in tables) > MAX_FIELDS:
         raise _too_irregular()
-    return Parsed(tables=tables, notes=walk.notes + [note for table in tables for note in notes_on(table.columns)])
+    return Contents(tables=tables, notes=walk.notes + [note for table in tables for note in notes_on(table.columns)])
 
 
 class _Walk:

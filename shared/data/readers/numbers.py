@@ -5,7 +5,7 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shared.data.readers.parsed import Cells
+from shared.data.readers.contents import Cells
 from shared.data.readers.spellings import NULL_TEXT, Spellings, first_where, matches
 
 Mark = Literal[".", ","]

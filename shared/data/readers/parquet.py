@@ -13,18 +13,18 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from shared.data.catalog import ReadAs, ReadOptions
-from shared.data.readers.cells import Spelled, notes_on, type_cells, type_strings, type_values
+from shared.data.readers.cells import NumberLiteral, notes_on, type_cells, type_strings, type_values
+from shared.data.readers.contents import Cells, Contents, ParsedTable
 from shared.data.readers.grid import MAX_COLUMNS
 from shared.data.readers.layout import column_names, repeated_names
 from shared.data.readers.limits import MAX_CELLS, MAX_LINES, MAX_NESTED_VALUES, check_count, check_unpacked
 from shared.data.readers.nested import read_nested
-from shared.data.readers.parsed import Cells, Parsed, ParsedTable
 from shared.data.readers.signatures import damage_in
 
 _DURATIONS = {"s": "s", "ms": "ms", "us": "µs", "ns": "ns"}
 
 
-def read_parquet(content: bytes, name: str, options: ReadOptions) -> tuple[ReadAs, Parsed]:
+def read_parquet(content: bytes, name: str, options: ReadOptions) -> tuple[ReadAs, Contents]:
     with damage_in("Parquet file"):
         table = _load(content)
         names = column_names(table.column_names)
@@ -42,7 +42,9 @@ def read_parquet(content: bytes, name: str, options: ReadOptions) -> tuple[ReadA
     columns = {own: _cells(array, texts[own], options, own) for own, array in arrays.items()}
     written = io.BytesIO()
     pyarrow.csv.write_csv(pa.table(texts), written)
-    return "delimited", Parsed([ParsedTable(name, columns)], [], notes + notes_on(columns), written.getvalue().decode())
+    return "delimited", Contents(
+        [ParsedTable(name, columns)], [], notes + notes_on(columns), written.getvalue().decode()
+    )
 
 
 def _load(content: bytes) -> pa.Table:
@@ -142,4 +144,4 @@ def _values(array: pa.Array) -> list[Any]:
 
 def _decimal(value: Decimal) -> object:
     text = f"{value:f}"
-    return Spelled.read(text) if "." in text else int(text)
+    return NumberLiteral.read(text) if "." in text else int(text)

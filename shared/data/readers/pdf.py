@@ -12,8 +12,8 @@ from pypdf import PageObject, PdfReader
 from pypdf.errors import LimitReachedError
 from pypdf.generic import ContentStream, NameObject
 
+from shared.data.readers.contents import Contents, Passage
 from shared.data.readers.limits import MAX_UNPACKED_BYTES, check_count, check_unpacked
-from shared.data.readers.parsed import Parsed, Passage
 from shared.data.readers.prose import read_prose
 from shared.data.readers.signatures import damage_in, encrypted
 from shared.types.problem import Problem
@@ -31,7 +31,7 @@ _COLUMNS = re.compile(r"(?m)(?:^.*\d +[-$€£(]?\d.*\n){2}")
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file, and logs hold no content.
 
 
-def read_pdf(content: bytes) -> Parsed:
+def read_pdf(content: bytes) -> Contents:
     with damage_in("PDF"):
         reader = PdfReader(io.BytesIO(content))
         if reader.is_encrypted and not reader.decrypt(""):  # An empty password only limits printing and the like.
@@ -63,7 +63,7 @@ def read_pdf(content: bytes) -> Parsed:
         for passage in read_prose(page, headings=False).passages
     ]
     text = "\n\n".join(f"[Page {number}]\n{page}" for number, page in enumerate(pages, 1))
-    return Parsed(passages=passages, notes=notes, text=text)
+    return Contents(passages=passages, notes=notes, text=text)
 
 
 def _check_size(pages: Sequence[PageObject]) -> None:

@@ -11,8 +11,8 @@ import pyarrow as pa
 from shared.data.catalog import ReadOptions
 from shared.data.readers.blocks import Block, find_blocks, visible_span
 from shared.data.readers.cells import notes_on, type_columns
+from shared.data.readers.contents import Contents, ParsedTable, Passage
 from shared.data.readers.layout import column_names, repeated_names
-from shared.data.readers.parsed import Parsed, ParsedTable, Passage
 from shared.data.readers.spellings import trimmed
 from shared.data.readers.totals import find_totals
 from shared.text.sentences import sentence_starts
@@ -42,7 +42,7 @@ class _Span(NamedTuple):
     heading: str
 
 
-def read_prose(text: str, options: ReadOptions | None = None, *, headings: bool = True) -> Parsed:
+def read_prose(text: str, options: ReadOptions | None = None, *, headings: bool = True) -> Contents:
     # Cutting works on line feeds alone, so that it falls in the same places whatever the line endings are.
     plain = text.replace("\r\n", "\n").replace("\r", "\n")
     pairs = array("q", (found.start() - count for count, found in enumerate(re.finditer("\r\n", text))))
@@ -53,7 +53,7 @@ def read_prose(text: str, options: ReadOptions | None = None, *, headings: bool 
         line, counted = line + plain.count("\n", counted, start), start
         passages.append(Passage(text[start + bisect_left(pairs, start) : end + bisect_left(pairs, end)], line, heading))
 
-    parsed = Parsed(passages=passages)
+    parsed = Contents(passages=passages)
     names = column_names([span.heading or "table" for span in tables[:MAX_TABLES]])
     for name, span in zip(names, tables, strict=False):
         _add_table(parsed, name, plain[span.start : span.end], options or ReadOptions())
@@ -178,7 +178,7 @@ def _under(path: str, intro: str) -> str:
     return f"{path} > {intro}" if path and intro else path or intro
 
 
-def _add_table(parsed: Parsed, name: str, source: str, options: ReadOptions) -> None:
+def _add_table(parsed: Contents, name: str, source: str, options: ReadOptions) -> None:
     header, _, *rows = map(_cells, source.split("\n"))
     if not rows:
         return

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import mammoth
 
 from shared.data.catalog import ReadOptions
+from shared.data.readers.contents import Contents
 from shared.data.readers.html_text import read_html
 from shared.data.readers.limits import MAX_WORD_TAGS, check_count
-from shared.data.readers.parsed import Parsed
 from shared.data.readers.signatures import damage_in, unsupported
 
 _STYLES = "comment-reference => sup\np[style-name='Title'] => h1:fresh"
@@ -29,7 +29,7 @@ _NOTES = {
 }
 
 
-def read_word(content: bytes, options: ReadOptions) -> Parsed:
+def read_word(content: bytes, options: ReadOptions) -> Contents:
     with damage_in("Word document"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         parts = {name: archive.read(name) for name in archive.namelist() if name.endswith((".xml", ".rels"))}
         tags = sum(part.count(b"<") - part.count(b"</") + part.count(b'="') // 2 for part in parts.values())

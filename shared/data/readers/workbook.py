@@ -13,11 +13,11 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from shared.data.catalog import ReadOptions
+from shared.data.readers.contents import Contents
 from shared.data.readers.grid import Grid, SecondTable
 from shared.data.readers.html_tables import MERGED, repeats_down
 from shared.data.readers.layout import column_names, reach
 from shared.data.readers.limits import MAX_CELLS, MAX_LINES, check_count, check_unpacked
-from shared.data.readers.parsed import Parsed
 from shared.data.readers.records import SAMPLE_RECORDS, Record
 from shared.data.readers.sheet_cells import cell_text
 from shared.data.readers.signatures import damage_in, unsupported
@@ -50,10 +50,10 @@ class _Sheet:
         cells[column - 1] = cells[column - 1] or text
 
 
-def read_workbook(content: bytes, name: str, options: ReadOptions) -> Parsed:
+def read_workbook(content: bytes, name: str, options: ReadOptions) -> Contents:
     with damage_in("workbook"):
         sheets = _load(content)
-    whole, text = Parsed(), io.StringIO()
+    whole, text = Contents(), io.StringIO()
     for sheet in sheets:
         width = max(map(len, sheet.rows.values()))
         records = [Record(line, cells + [""] * (width - len(cells))) for line, cells in sorted(sheet.rows.items())]
@@ -67,7 +67,7 @@ def read_workbook(content: bytes, name: str, options: ReadOptions) -> Parsed:
         _write(text, sheet.title, records)
     names = column_names([table.name for table in whole.tables]) if whole.tables[1:] else [name]
     tables = [replace(table, name=own) for table, own in zip(whole.tables, names, strict=False)]
-    return Parsed(tables, whole.passages, whole.notes if sheets else ["The workbook has no cells."], text.getvalue())
+    return Contents(tables, whole.passages, whole.notes if sheets else ["The workbook has no cells."], text.getvalue())
 
 
 def _load(content: bytes) -> list[_Sheet]:
@@ -131,7 +131,7 @@ def _repeat_merged(sheet: _Sheet, ranges: list[tuple[int, int, int, int]]) -> No
 
 def _tables(
     records: list[Record], sheet: _Sheet, options: ReadOptions, room: int = _MAX_TABLES_A_SHEET
-) -> list[Parsed]:
+) -> list[Contents]:
     """A sheet may have several, one below the other."""
     margin = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in records)
     width = max(reach(cells) for _, cells in records)

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import type_columns
+from shared.data.readers.contents import Cells, Contents
 from shared.data.readers.nested import read_nested
-from shared.data.readers.parsed import Cells, Parsed
 from shared.types.limits import MAX_JSON_DEPTH
 from shared.types.problem import Problem
 
@@ -17,7 +17,7 @@ _SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 _ABOUT_THE_FILE = {f"{_SCHEMA_INSTANCE}{name}" for name in ("nil", "schemaLocation", "noNamespaceSchemaLocation")}
 
 
-def read_xml(text: str, name: str, options: ReadOptions) -> Parsed:
+def read_xml(text: str, name: str, options: ReadOptions) -> Contents:
     if "<!ENTITY" in text:
         raise _malformed("it declares entities, which can expand without bound")
     try:

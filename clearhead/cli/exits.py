@@ -1,0 +1,43 @@
+"""How a command ends when it fails or is told to stop."""
+
+import os
+import signal
+import threading
+from typing import Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from clearhead.cli.exporters import exporting_telemetry
+from clearhead.cli.terminal import log_to_stderr, report
+from shared.types.problem import Problem
+
+_INTERRUPTED = 130
+_EXIT_WAIT_S = 2
+
+
+class Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        log_to_stderr()
+        # Either signal unwinds the command, so that the host stops and a temporary store is removed.
+        stops = (signal.SIGINT, signal.SIGTERM)
+        before = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
+        try:
+            with exporting_telemetry():
+                return super().invoke(ctx)
+        except Problem as problem:
+            report(problem)
+            raise typer.Exit(1) from None
+        except KeyboardInterrupt:
+            exit_soon(_INTERRUPTED)
+        finally:
+            for stop, handler in before.items():
+                signal.signal(stop, handler)
+
+
+def exit_soon(code: int) -> NoReturn:
+    """Python would wait for a model call that is under way. Leaving it loses nothing, as its turn is not committed."""
+    deadline = threading.Timer(_EXIT_WAIT_S, os._exit, [code])
+    deadline.daemon = True
+    deadline.start()
+    raise typer.Exit(code)

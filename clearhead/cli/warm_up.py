@@ -1,0 +1,55 @@
+"""Loads what a turn needs ahead of it. A download then shows its progress, and no turn waits for one."""
+
+import importlib
+import pkgutil
+from dataclasses import replace
+
+import shared.turn
+from clearhead.cli.terminal import note
+from shared.budget.metered import MeteredModel
+from shared.data.ingest import ingest
+from shared.profiles.schema import Profile
+from shared.runtime import Runtime
+from shared.turn.uploads import shared_data
+from shared.types.chat import Message, Prompt
+from shared.types.read_options import ReadOptions
+
+TRIAL_NOTICE = (
+    "The small local model is for trying things out, and makes mistakes that a larger one would not. "
+    "For real work set CLEARHEAD_MODEL_URL and CLEARHEAD_MODEL, or PROJECT_ENDPOINT and MODEL_DEPLOYMENT_NAME."
+)
+GREETING = Prompt(messages=(Message(role="user", content="Reply with the word OK."),))
+
+
+def load_models(runtime: Runtime, *profiles: Profile) -> None:
+    """A served model is not called: that costs money, and it may rightly come up later than we do."""
+    local = runtime.settings.runs_locally
+    if local:
+        note(TRIAL_NOTICE, "yellow")
+    loaded = set()
+    for profile in profiles:
+        for model in filter(None, (runtime.main_model(profile), runtime.router_model(profile))):
+            model.count_prompt(GREETING)
+            if local and model.model.name not in loaded:
+                _load_weights(model)
+                loaded.add(model.model.name)
+    _ = runtime.embedder
+
+
+def warm_up(runtime: Runtime) -> None:
+    """The app imports heavy packages late, to start quickly on Azure. A server that stays up does better not to."""
+    _ = runtime.sessions
+    load_models(runtime, *(named.profile for named in runtime.profiles.values()))
+    for module in pkgutil.iter_modules(shared.turn.__path__, "shared.turn."):
+        importlib.import_module(module.name)
+    if not runtime.settings.runs_locally:
+        importlib.import_module("openai.resources")
+    ingest("sample", b"day,item,count\n2026-01-01,a,1\n2026-01-02,b,2\n", "text/csv", ReadOptions(), runtime.embedder)
+    for named in runtime.profiles.values():
+        shared_data(runtime, named)
+
+
+def _load_weights(model: MeteredModel) -> None:
+    # A line and no spinner, which would fight with the download's own bar.
+    note(f"Loading {model.model.name} (the first use downloads it)...")
+    replace(model, max_output_tokens=1).complete(GREETING)

@@ -1,0 +1,154 @@
+"""Reads and commits sessions. Every change is one conditional write of the document, after its blobs are written."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+from shared.data.catalog import DataRef
+from shared.sessions.document import Address, SessionDocument
+from shared.sessions.snapshot import Snapshot
+from shared.sessions.snapshot_store import load_snapshot, save_snapshot
+from shared.stores.blobs import Blobs
+from shared.stores.protocols import Conflict, StateStore
+from shared.types.base import Stored
+from shared.types.ids import digest, new_token
+from shared.types.problem import Problem
+
+ERASING = "erasing"
+"""The kind, in the state store, of a document whose blobs are being removed."""
+_TRIES = 40
+NAME = "name.json"
+
+
+class _Name(Stored):
+    name: str
+
+
+def no_session() -> Problem:
+    return Problem(404, "no_session", "There is no such session.", "Check the id. A turn or an upload creates one.")
+
+
+def was_deleted() -> Problem:
+    return Problem(
+        409, "session_deleted", "The session was deleted meanwhile.", "Send the request again to start anew."
+    )
+
+
+class SessionStore:
+    def __init__(self, store: StateStore, blobs: Blobs) -> None:
+        self.store = store
+        self.blobs = blobs
+
+    def read(self, document_id: str) -> tuple[SessionDocument, str] | None:
+        found = self.store.read(document_id)
+        return (SessionDocument.model_validate(found.body), found.etag) if found else None
+
+    def find(self, address: Address) -> SessionDocument | None:
+        found = self.read(address.document_id)
+        return found[0] if found and not found[0].erased else None
+
+    def get(self, address: Address) -> SessionDocument:
+        if document := self.find(address):
+            return document
+        raise no_session()
+
+    def open(self, address: Address) -> SessionDocument:
+        """Creates the session if there is none."""
+        for _ in range(_TRIES):
+            found = self.read(address.document_id)
+            if found and not found[0].erased:
+                return found[0]
+            document = blank_document(address)
+            try:
+                if found:
+                    self.leave_tombstone(found[0])
+                self.write(document, found[1] if found else None)
+            except Conflict:
+                continue
+            if address.kind == "session":
+                self.blobs.save(f"{document.prefix}{NAME}", _Name(name=address.name))
+            return document
+        raise _contended()
+
+    def name_of(self, prefix: str) -> str | None:
+        """The id that the caller gave a session, which keys and documents hold only as a digest."""
+        found = self.blobs.find(f"{prefix}{NAME}", _Name)
+        return found.name if found else None
+
+    def snapshot(self, head: str | None) -> Snapshot:
+        return load_snapshot(self.blobs, head) if head else Snapshot()
+
+    def versions(self, latest: DataRef) -> Iterator[DataRef]:
+        ref: DataRef | None = latest
+        while ref:
+            yield ref
+            earlier = self.snapshot(ref.replaced_in).data
+            ref = next((one for one in earlier if (one.subject, one.name) == (latest.subject, latest.name)), None)
+
+    def update(
+        self, document_id: str, prefix: str, change: Callable[[SessionDocument], SessionDocument]
+    ) -> SessionDocument:
+        """`change` runs again whenever another writer gets in first. It returns its argument to write nothing."""
+        changed = None
+        for tried in range(_TRIES):
+            found = self.read(document_id)
+            if found and found[0] == changed:  # the SDK sent the write twice, and the second met the first
+                return found[0]
+            if not found or found[0].erased or found[0].prefix != prefix:
+                raise was_deleted()
+            changed = change(found[0])
+            try:
+                if changed is not found[0]:
+                    self.write(changed, found[1])
+            except Conflict:
+                time.sleep(random.uniform(0, 0.005 * (tried + 1)))
+                continue
+            return changed
+        raise _contended()
+
+    def commit(self, document: SessionDocument, change: Callable[[Snapshot], Snapshot]) -> Snapshot:
+        """For a change that is not a turn. It needs no claim, so an upload never waits for a model."""
+
+        def advance(current: SessionDocument) -> SessionDocument:
+            before = self.snapshot(current.head)
+            after = change(before)
+            return current if after is before else self.with_snapshot(current, after)
+
+        try:
+            return self.snapshot(self.update(document.id, document.prefix, advance).head)
+        except Problem as problem:
+            # An erasure has overtaken this write. What that has put under the old prefix must not wait for the sweep.
+            if problem.code == "session_deleted":
+                for folder in ("data", "imports", "transcript", "snapshots"):
+                    self.blobs.erase(f"{document.prefix}{folder}/")
+            raise
+
+    def with_snapshot(self, document: SessionDocument, snapshot: Snapshot) -> SessionDocument:
+        key = f"{document.prefix}snapshots/{new_token()}.json"
+        save_snapshot(self.blobs, snapshot.model_copy(update={"key": key}), document.head)
+        return document.model_copy(update={"head": key, "updated_at": datetime.now(UTC)})
+
+    def write(self, document: SessionDocument, etag: str | None) -> str:
+        kind = ERASING if document.erased else document.kind
+        return self.store.write(document.id, kind, document.model_dump(mode="json"), etag)
+
+    def leave_tombstone(self, erased: SessionDocument) -> None:
+        """A copy under an id of its own, which keeps the blobs findable once the session's id is free again."""
+        tombstone = erased.model_copy(update={"id": tombstone_id(erased)})
+        if self.store.read(tombstone.id) is None:
+            self.write(tombstone, None)
+
+
+def tombstone_id(document: SessionDocument) -> str:
+    return f"erased-{digest(document.prefix)}"
+
+
+def blank_document(address: Address) -> SessionDocument:
+    now = datetime.now(UTC)
+    prefix = f"{address.tenant}/{new_token()}/"
+    return SessionDocument(id=address.document_id, kind=address.kind, prefix=prefix, created_at=now, updated_at=now)
+
+
+def _contended() -> Problem:
+    return Problem(409, "contended", "Too many changes to this session came at once.", "Try again.", retry_after_s=1)

@@ -1,0 +1,138 @@
+"""Typed access to immutable blobs, through a bounded cache."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, cast
+
+from cachetools import TTLCache
+
+from shared.stores.memory import MemoryBlobStore
+from shared.stores.protocols import BlobStore
+from shared.types.base import Stored
+from shared.types.problem import Problem
+
+_PARSED_BYTES_PER_BYTE = 8  # what a blob is taken to weigh once it is parsed
+_CACHED_FOR_S = 3600  # an instance is not told of what another erases
+
+
+class Blobs:
+    """A key never changes its content, so a cached value cannot be stale. A `cache_bytes` of 0 turns the cache off."""
+
+    def __init__(self, raw: BlobStore, cache_bytes: int) -> None:
+        self.raw = raw
+        self._cache: TTLCache[str, tuple[Any, int]] = TTLCache(
+            cache_bytes, _CACHED_FOR_S, getsizeof=lambda item: item[1]
+        )
+        self._lock = threading.Lock()
+
+    def save[T: Stored](self, key: str, value: T) -> T:
+        """Returns what the key holds: an earlier delivery of the same work may have got there first."""
+        content = value.model_dump_json().encode()
+        if not self.raw.create(key, content):
+            return self.load(key, type(value))
+        self._remember(key, value, len(content) * _PARSED_BYTES_PER_BYTE)
+        return value
+
+    def save_parsed(self, key: str, content: bytes, parsed: object, size_bytes: int) -> None:
+        """`parsed` is what `open` would make of the content, which spares this instance reading it back."""
+        if self.raw.create(key, content):
+            self._remember(key, parsed, size_bytes)
+
+    def find[T: Stored](self, key: str, kind: type[T]) -> T | None:
+        return self._parsed(key, kind.model_validate_json, None)
+
+    def load[T: Stored](self, key: str, kind: type[T]) -> T:
+        return self.open(key, kind.model_validate_json)
+
+    def open[T](self, key: str, parse: Callable[[bytes], T], weigh: Callable[[T], int] | None = None) -> T:
+        value = self._parsed(key, parse, weigh)
+        if value is None:
+            raise _gone()
+        return value
+
+    def derived[T](self, key: str, make: Callable[[], T], weigh: Callable[[T], int]) -> T:
+        """For what is computed from blobs and never stored. A key under theirs is erased with them."""
+        with self._lock:
+            if hit := self._cache.get(key):
+                return cast(T, hit[0])
+        value = make()
+        self._remember(key, value, weigh(value))
+        return value
+
+    def read(self, key: str) -> bytes:
+        content = self.raw.read(key)
+        if content is None:
+            raise _gone()
+        return content
+
+    def erase(self, prefix: str) -> None:
+        self.raw.delete(prefix)
+        with self._lock:
+            for key in [key for key in self._cache if key.startswith(prefix)]:
+                del self._cache[key]
+
+    def _parsed[T](self, key: str, parse: Callable[[bytes], T], weigh: Callable[[T], int] | None) -> T | None:
+        with self._lock:
+            if hit := self._cache.get(key):
+                return cast(T, hit[0])
+        content = self.raw.read(key)
+        if content is None:
+            return None
+        value = parse(content)
+        self._remember(key, value, weigh(value) if weigh else len(content) * _PARSED_BYTES_PER_BYTE)
+        return value
+
+    def _remember(self, key: str, value: object, size_bytes: int) -> None:
+        with self._lock, suppress(ValueError):  # larger than the whole cache
+            self._cache[key] = (value, max(size_bytes, 1))
+
+
+class _DraftStore(MemoryBlobStore):
+    def __init__(self, real: BlobStore) -> None:
+        super().__init__()
+        self._real = real
+
+    def keys(self, prefix: str) -> list[str]:
+        return sorted({*super().keys(prefix), *self._real.keys(prefix)})
+
+
+class DraftBlobs(Blobs):
+    """Reads through to the real blobs, and keeps what is written to itself."""
+
+    def __init__(self, real: Blobs) -> None:
+        super().__init__(_DraftStore(real.raw), 2**40)
+        self._real = real
+        self._saved: dict[str, Stored] = {}
+        self._segments: dict[str, tuple[bytes, object, int]] = {}
+        self._kept = False
+
+    def save[T: Stored](self, key: str, value: T) -> T:
+        return self._real.save(key, value) if self._kept else cast(T, self._saved.setdefault(key, value))
+
+    def save_parsed(self, key: str, content: bytes, parsed: object, size_bytes: int) -> None:
+        self._segments[key] = (content, parsed, size_bytes)
+        if self._kept:
+            self._real.save_parsed(key, content, parsed, size_bytes)
+
+    def keep(self) -> None:
+        """Writes what was saved, and from here on writes through."""
+        for key, value in self._saved.items():
+            self._real.raw.create(key, value.model_dump_json().encode())
+        for key, segment in self._segments.items():
+            self._real.save_parsed(key, *segment)
+        self._kept = True
+
+    def _parsed[T](self, key: str, parse: Callable[[bytes], T], weigh: Callable[[T], int] | None) -> T | None:
+        held = self._saved.get(key) or (self._segments[key][1] if key in self._segments else None)
+        own = super()._parsed(key, parse, weigh) if held is None else cast(T, held)
+        return self._real._parsed(key, parse, weigh) if own is None else own
+
+
+def _gone() -> Problem:
+    return Problem(
+        410,
+        "blob_gone",
+        "Part of this session is no longer in the blob store.",
+        "If the session was deleted, start a new one. Otherwise restore the store from its backup.",
+    )

@@ -1,0 +1,110 @@
+"""Makes a run of a request: its cases, its cells and its estimate."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import accumulate
+
+from shared.profiles.suites import Prices
+from shared.runtime import Runtime
+from shared.suites.baseline import AppendingAgent, as_history
+from shared.suites.cases import Case, CaseTurn, Expected
+from shared.suites.plan import Cell, Plan, RunRequest, lay_out
+from shared.suites.probes import probe
+from shared.suites.runs import Estimate, Run, Runs, StoredCase, key
+from shared.suites.seeded import BUILT_IN, USUAL, seeded_case
+from shared.types.chat import Usage
+from shared.types.ids import digest
+from shared.types.problem import Problem
+
+_REPLY_TOKENS = 100
+_REPLY_SHARE = 16
+_BUILT_IN_CASES, _NEEDLES = 10, 5
+_CONCURRENCY = 4
+
+
+def baseline_of(runtime: Runtime, profile: str) -> AppendingAgent:
+    named = runtime.profile(profile)
+    return AppendingAgent(runtime.main_model(named.profile), named.profile, runtime.tool_definitions(named))
+
+
+def cost_of(usage: Usage, prices: Prices) -> float | None:
+    input_tokens = usage.prompt_tokens - (1 - prices.cached_share) * min(usage.cached_tokens, usage.prompt_tokens)
+    cost = (input_tokens * prices.input + usage.completion_tokens * prices.output) / 1e6
+    return round(cost, 6) if prices.input or prices.output else None
+
+
+class Draft:
+    """A run that is not stored yet."""
+
+    def __init__(self, runtime: Runtime, request: RunRequest) -> None:
+        self._runtime, self._request = runtime, request
+        self._named, self._baseline = runtime.profile(request.profile), baseline_of(runtime, request.profile)
+        self._window_tokens = window = self._baseline.model.budget.window_tokens
+        self._cases = self._make_cases()
+        reserved = min(self._baseline.model.max_output_tokens, window // _REPLY_SHARE)
+        self._cells = lay_out(request, self._cases, window - reserved)
+        prompts = [tokens for cell in self._cells for tokens in self._prompt_tokens(cell)]
+        usage = Usage(prompt_tokens=sum(prompts), completion_tokens=_REPLY_TOKENS * len(prompts))
+        self.estimate = Estimate(
+            cells=len(self._cells),
+            model_calls=len(prompts),
+            input_tokens=usage.prompt_tokens,
+            output_tokens=usage.completion_tokens,
+            cost=cost_of(usage, self._named.profile.models.prices),
+        )
+
+    def store(self, id: str) -> Run | None:
+        """None if a run has this id already, which is how a schedule starts each occurrence once."""
+        request, runs, now = self._request, Runs(self._runtime.sessions), datetime.now(UTC)
+        if (tokens := self.estimate.input_tokens + self.estimate.output_tokens) > request.max_tokens:
+            cause = f"The run would take about {tokens:,} tokens, and its budget is {request.max_tokens:,}."
+            raise Problem(422, "over_budget", cause, "Raise `max_tokens`, or lower `repeats`.")
+        runs.blobs.save(
+            key(id, "plan.json"), Plan(request=request.model_copy(update={"cases": None}), cells=self._cells)
+        )
+        for number, case in enumerate(self._cases):
+            runs.blobs.save(key(id, f"cases/{number}.json"), StoredCase(case=case))
+        settings = self._runtime.settings
+        run = Run(
+            id=id,
+            suite=request.suite,
+            profile=self._named.name,
+            profile_version=self._named.version,
+            model=self._baseline.model.model.name,
+            window_tokens=self._window_tokens,
+            series=digest(request.model_dump_json(exclude={"concurrency", "max_tokens", "calibrate"})),
+            created_at=now,
+            updated_at=now,
+            concurrency=request.concurrency or (_CONCURRENCY if settings.model_url or settings.project_endpoint else 1),
+            max_tokens=request.max_tokens,
+            estimate=self.estimate,
+        )
+        return run if runs.documents.change(id, lambda held: held or run) is run else None
+
+    def _make_cases(self) -> Sequence[Case]:
+        request, task_class = self._request, self._named.profile.task_class
+        if request.needle and request.question:
+            asking = CaseTurn(message=request.question, expect=Expected(contains=request.expected))
+            case = Case(turns=[CaseTurn(message=request.needle), asking], distractors=request.distractors)
+            return [case] * (request.repeats or _NEEDLES)
+        if isinstance(request.cases, list) and request.cases:
+            return request.cases * (request.repeats or 1)
+        name = (task_class if task_class in BUILT_IN else USUAL) if request.cases is None else request.cases
+        if not isinstance(name, str) or name not in BUILT_IN:
+            remedy = f"Give a list of cases, or name one of: {', '.join(BUILT_IN)}."
+            raise Problem(422, "no_cases", "There are no such cases.", remedy)
+        kind, count = ("needle", _NEEDLES) if request.suite == "needle" else ("session", _BUILT_IN_CASES)
+        return [seeded_case(name, kind, f"{request.seed}-{number}") for number in range(request.repeats or count)]
+
+    def _prompt_tokens(self, cell: Cell) -> Iterator[int]:
+        """Clearhead's side is taken at its most. Tool rounds, helper calls and a judge are not foreseen."""
+        baseline, case = self._baseline, self._cases[cell.case]
+        if cell.turn is not None:
+            count = baseline.model.count_prompt
+            yield cell.length_tokens or count(baseline.prompt(probe(self._request, cell, case, baseline)))
+            return
+        empty = baseline.model.count_prompt(baseline.prompt([]))
+        added = (baseline.model.count_prompt(baseline.prompt(as_history([turn]))) - empty for turn in case.turns)
+        ceiling = self._runtime.main_model(self._named.profile).budget.ceiling_tokens
+        most = ceiling if cell.arm == "clearhead" else self._window_tokens
+        yield from (min(empty + tokens, most) for tokens in accumulate(added))

@@ -1,0 +1,30 @@
+"""Tells the profile's webhook of an escalation, once."""
+
+import logging
+
+from shared.health.webhook import Escalation, notify
+from shared.sessions import turn_log
+from shared.turn.turn import Turn
+from shared.types.problem import Problem
+
+_log = logging.getLogger(__name__)
+
+
+def escalate(turn: Turn) -> None:
+    webhook = turn.named_profile.profile.health.webhook
+    if webhook and not turn.attempt.rehearses and not turn.find("escalation", Escalation):
+        health = turn_log.record_of(turn.blobs, turn.attempt).result.receipt.health
+        escalation = Escalation(
+            id=turn.attempt.id,
+            session=turn.runtime.sessions.name_of(turn.attempt.prefix),
+            turn=turn.attempt.turn,
+            profile=turn.named_profile.name,
+            status=health.status,
+            signals=tuple(signal.name for signal in health.signals),
+        )
+        try:
+            notify(webhook, escalation)
+        except Problem as problem:
+            _log.warning("The escalation webhook of profile %s failed: %s", escalation.profile, problem.code)
+            raise
+        turn.save("escalation", escalation)

@@ -1,0 +1,91 @@
+"""Gives a reply's words and tool calls, with the turn's sources, to grounding."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from shared.evidence.tools import TOOLS
+from shared.grounding.arguments import check_call
+from shared.grounding.check import check_answer
+from shared.grounding.judge import judge_sentences
+from shared.grounding.verbatim import Verbatim
+from shared.prompt.material import CompiledPrompt
+from shared.turn.history import Conversation
+from shared.turn.load_slices import Slices
+from shared.turn.scope import Scope
+from shared.turn.turn import Turn
+from shared.types.chat import Call, Reply
+from shared.types.evidence import Line
+from shared.types.grounding import Grounding, Traced, Untraced
+from shared.window.read_tool import READ
+
+_OF_A_CONVERSATION = ("message:", "turn:")
+
+
+class Checks:
+    def __init__(self, turn: Turn, compiled: CompiledPrompt) -> None:
+        self._turn, self._compiled, self._profile = turn, compiled, turn.named_profile.profile
+
+    def words(self, reply: Reply) -> Grounding:
+        """An agent's own history is searched as it is. Its layout is not ours, so no label is read from it."""
+        turn, lines, history = self._turn, self._compiled.sources, None
+        if turn.needs.proxied:
+            history = Verbatim([line for line in lines if line.ref.startswith(_OF_A_CONVERSATION)], self._conversation)
+            lines = tuple(line for line in lines if not line.ref.startswith(_OF_A_CONVERSATION))
+        return check_answer(
+            reply.text,
+            turn.needs.message,
+            lines,
+            history=history,
+            names=self._profile.grounding.names and self._has_sources,
+            synonyms=self._profile.synonym_groups,
+            generic_words=self._profile.grounding.all_generic_words,
+            today=turn.today,
+        )
+
+    def calls(self, reply: Reply) -> dict[int, list[Traced | Untraced]]:
+        """By the call's place in the reply. Clearhead's own tools only read what the session holds."""
+        ours = {READ.name} if self._turn.needs.proxied else {READ.name, *(tool.name for tool in TOOLS)}
+        offered = (
+            Line(text=" ".join(_offered(tool.parameters)), ref=f"tool:{tool.name}")
+            for tool in self._compiled.prompt.tools
+        )
+        sources = Verbatim([*offered, *self._compiled.sources], self._conversation)
+        return {
+            at: list(check_call(call, sources, self._profile.grounding.arguments.get(call.name, {})))
+            for at, call in enumerate(reply.tool_calls)
+            if call.name not in ours
+        }
+
+    def judged(self, grounding: Grounding) -> tuple[Grounding, list[Call]]:
+        if not (self._profile.grounding.judge and grounding.unchecked and self._has_sources):
+            return grounding, []
+        if not (router := self._turn.runtime.router_model(self._profile)):
+            return grounding.model_copy(update={"judge": "no_router"}), []
+        sources = reversed(list(Verbatim([line for line in self._compiled.sources if line.ref != "message"])))
+        return judge_sentences(grounding, sources, router.under(self._turn.needs.calibrated.ceiling_tokens))
+
+    @cached_property
+    def _has_sources(self) -> bool:
+        """Without data, facts or a tool's result, the model answers from what it knows."""
+        turn = self._turn
+        relayed = turn.needs.proxied.messages if turn.needs.proxied else ()
+        has_results = any(one.role == "tool" for one in (*relayed, *self._compiled.prompt.messages))
+        return has_results or bool(self._compiled.slices or turn.load("gathered", Slices).material.facts)
+
+    def _conversation(self) -> list[Line]:
+        """Folded or not, less other subjects, what is superseded, and the assistant's own words."""
+        items = Conversation(self._turn, Scope(self._turn)).everything()
+        return [Line(text=i.message.content, ref=f"message:{i.ref}") for i in items if i.message.role != "assistant"]
+
+
+def _offered(schema: Any) -> Iterator[str]:
+    """The values that a schema lets the model choose. An example in a description is none."""
+    left = [schema]
+    while left:
+        if isinstance(one := left.pop(), dict):
+            yield from (json.dumps(one[key], default=str) for key in ("enum", "const", "default") if key in one)
+            left += one.values()
+        elif isinstance(one, list):
+            left += one

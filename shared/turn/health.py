@@ -1,0 +1,78 @@
+"""Judges the health of a session after a turn, and applies the step that is called for."""
+
+from shared.health.cues import quoted, sentences_of
+from shared.health.detectors import observe
+from shared.health.ladder import FORKS, HealthState, advise, climb
+from shared.health.replay import replay
+from shared.health.transcripts import events_in
+from shared.prompt.material import CompiledPrompt
+from shared.sessions.reset import reset
+from shared.sessions.snapshot import Snapshot
+from shared.turn.call_model import Step
+from shared.turn.observations import data_mark, observations
+from shared.turn.turn import Turn
+from shared.types.health import Health, Signal
+
+
+def judge(turn: Turn, compiled: CompiledPrompt, steps: list[Step]) -> HealthState:
+    """A turn that stops for the caller is judged once it has been resumed and answered."""
+    standing, policy, proxied = turn.base.standing, turn.named_profile.profile.health, turn.needs.proxied
+    if steps[-1].then == "tools":
+        return standing.model_copy(update={"health": unjudged(standing)})
+
+    watch, fired = standing.watch, list[Signal]()
+    *earlier, seen = observations(turn, compiled, steps)
+    if proxied and not proxied.kept:
+        watch = replay(earlier, policy, turn.model.count, turn.model.model.name)
+    else:
+        for one in earlier:
+            watch, found = observe(watch, one, policy, turn.model.count)
+            fired += found
+    if proxied and proxied.observes:  # the buffer is the agent's own, whatever it has done to it
+        held = sum(map(events_in, proxied.messages)) + max(bool(seen.said) + len(steps[-1].reply.tool_calls), 1)
+        watch = watch.model_copy(update={"load": watch.load.model_copy(update={"events": held - seen.load.events})})
+    watch, found = observe(watch, seen, policy, turn.model.count)
+    fired = [signal for signal in (*fired, *found) if signal in watch.signals]
+    update = {"watch": watch, "facts_at": turn.attempt.started_at, "data_mark": data_mark(turn), "open_question": ""}
+    standing = standing.model_copy(update=update)
+
+    if not steps[-1].sent:
+        return _tripped(advise(standing, policy), turn.attempt.turn)
+    if not turn.mitigates:
+        return advise(standing, policy)
+    standing = climb(standing, fired, turn.attempt.turn, policy)
+    ending = "".join(sentences_of(seen.said)[-1:])
+    if standing.health.applied and standing.health.step in FORKS and ending.endswith("?"):
+        return standing.model_copy(update={"open_question": quoted(ending)})
+    return standing
+
+
+def unjudged(standing: HealthState) -> Health:
+    """How things stand, with no new step."""
+    return standing.health.model_copy(update={"applied": False, "checked": None})
+
+
+def escalates(standing: HealthState, turn: int) -> bool:
+    """From the turn that passes the top rung, each turn that shows the trouble again."""
+    health = standing.health
+    troubled = any(one.turns[-1] == turn and one.level != "notice" for one in health.signals)
+    return health.step == "escalate" and (health.applied or troubled)
+
+
+def with_step(turn: Turn, snapshot: Snapshot, first_entry: int) -> Snapshot:
+    """`snapshot` holds the turn and its judgement."""
+    health = snapshot.standing.health
+    if health.applied and (health.step == "compact" or health.step == "soft_fork" or health.step == "hard_fork"):
+        return reset(snapshot, health.step, turn.attempt.turn, first_entry)
+    caps = (turn.named_profile.profile.memory.restart_after_turns, turn.needs.calibrated.turn_cap)
+    if snapshot.buffer_turns >= min(filter(None, caps)) and not turn.needs.proxied:
+        return reset(snapshot, "compact", turn.attempt.turn, first_entry)
+    return snapshot
+
+
+def _tripped(standing: HealthState, turn: int) -> HealthState:
+    """The budget's breaker is about one question, so it leaves the ladder where it is."""
+    detail = "The evidence that the question needs does not fit under the ceiling, so the model was not called."
+    signal = Signal(name="budget", turns=(turn,), level="stop", detail=detail)
+    health = Health(status="hard_stop", step="escalate", applied=True, signals=(*standing.health.signals, signal))
+    return standing.model_copy(update={"health": health})

@@ -1,0 +1,100 @@
+"""Loads what a prompt could hold: slices of data and facts, with all that is out of date taken out."""
+
+from typing import Literal
+
+from shared.evidence.precedence import find_disagreements
+from shared.evidence.sweep import holds_text
+from shared.memory.fact_lines import fact_lines
+from shared.prompt.compiler import check_fixed_parts
+from shared.prompt.material import Material
+from shared.prompt.selection import fit_slices
+from shared.sessions.snapshot import Snapshot
+from shared.text.clauses import GAP
+from shared.turn.anchor import anchored
+from shared.turn.frame import frame
+from shared.turn.memory import Memory
+from shared.turn.scope import Scope
+from shared.turn.turn import Turn
+from shared.types.base import Stored
+from shared.types.evidence import Line, Slice
+from shared.types.turn import LeftOut
+
+_ACTIONS_LISTED = 5
+_FREE_ROOM_SHARE = 0.7  # of what the fixed parts leave; the rest is for facts and the last exchange
+_ROUTED_SHARE = 0.5
+
+
+class Slices(Stored):
+    material: Material
+    read_all: tuple[str, ...] = ()
+    """The keys of the data that subagents are to read."""
+    router: Literal["off", "not_needed", "used", "fell_back"]
+
+
+def gather(turn: Turn) -> Slices:
+    needs, view, profile, scope = turn.needs, turn.view, turn.named_profile.profile, Scope(turn)
+    base = frame(
+        profile,
+        turn.model,
+        view,
+        needs.message,
+        turn.today,
+        has_data=bool(view.data or needs.shared_data),
+        tools=turn.runtime.tool_definitions(turn.named_profile),
+        proxied=needs.proxied,
+    )
+    slices = _evidence(turn, scope, base) if scope.database.items else []
+    conflicts = find_disagreements(slices)
+    update = {
+        "facts": (*_action_lines(view), *fact_lines(view.state, view.subject, scope.question, scope.brought_back)),
+        "slices": tuple(slices),
+        "notes": tuple(f"The sources disagree ({' against '.join(one.values)}). Say so." for one in conflicts[:3]),
+        "conflicts": tuple(conflicts),
+    }
+    removed = (
+        LeftOut(what="evidence", count=scope.superseded, reason="superseded"),
+        LeftOut(what="evidence", count=scope.rulings.removed, reason="overruled"),
+    )
+    material = base.model_copy(update=update | {"left_out": tuple(item for item in removed if item.count)})
+    texts = [ref.key for dataset, ref in scope.database.items.items() if holds_text(dataset)]
+    whole = {piece.dataset_id for piece in slices if piece.is_whole}
+    wanted = (texts if needs.exhaustive else needs.read_all) if may_delegate(turn) else ()
+    return Slices(
+        material=anchored(material, turn, scope),
+        read_all=tuple(key for key in dict.fromkeys(wanted) if key not in whole),
+        router=needs.router if needs.router != "asked" else "used" if needs.routed or needs.read_all else "fell_back",
+    )
+
+
+def may_delegate(turn: Turn) -> bool:
+    return turn.named_profile.profile.subagents.enabled and turn.needs.exhaustive is not False
+
+
+def _evidence(turn: Turn, scope: Scope, base: Material) -> list[Slice]:
+    model = turn.model
+    free = check_fixed_parts(base, model.budget, model.model.tokenizer)
+    limit = min(model.budget.room_tokens // 2, int(_FREE_ROOM_SHARE * free))
+    routed = fit_slices(turn.needs.routed, int(_ROUTED_SHARE * limit), model.count, base.today)
+    found = scope.admit([*routed, *scope.search(scope.database, Memory(turn, scope).questions()).evidence(limit)])
+    # A figure over rows that were just cut would put their values back.
+    edited = {
+        piece.dataset_id for piece in found if piece.kind == "whole" and any(GAP in one.plain for one in piece.lines)
+    }
+    return [piece for piece in found if piece.kind not in ("digest", "rows") or piece.dataset_id not in edited]
+
+
+def with_current_facts(material: Material, turn: Turn) -> Material:
+    """For when a tool has changed a fact since the material was gathered."""
+    scope, view = Scope(turn), turn.view
+    lines = fact_lines(view.state, view.subject, scope.question, scope.brought_back)
+    facts = [line for line in lines if line.ref.startswith("fact:")]
+    update = {
+        "facts": (*facts, *(line for line in material.facts if not line.ref.startswith("fact:"))),
+        "slices": tuple(scope.admit(material.slices)),
+    }
+    return material.model_copy(update=update)
+
+
+def _action_lines(view: Snapshot) -> list[Line]:
+    own = [one for one in view.actions if one.subject in (None, view.subject)]
+    return [Line(text=one.said, ref=f"action:{one.tool}") for one in reversed(own[-_ACTIONS_LISTED:])]

@@ -1,0 +1,100 @@
+"""Picks the old messages that a turn may recall, and takes out of any message what is no longer in force."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
+
+import numpy as np
+
+from shared.memory import recall
+from shared.memory.entries import Entry
+from shared.memory.matches import match
+from shared.memory.transcript import Transcript
+from shared.prompt.material import RecalledStatement, Recollection
+from shared.text.question import Question, read_question
+from shared.turn.scope import Scope
+from shared.turn.turn import Turn
+
+_CHARS_PER_TOKEN = 5  # generous: the compiler counts, and this only bounds what it is handed
+_STATEMENT_SHARE = 0.25
+_SHORTEST_CHARS = 25
+_FOLLOWED, _LOOKS_BACK = 3, 20
+_ALWAYS_FOLLOWED = 4
+
+
+class Memory:
+    def __init__(self, turn: Turn, scope: Scope) -> None:
+        self._turn, self._scope = turn, scope
+        self.transcript = transcript = Transcript(turn.blobs, turn.view.transcript)
+        self.visible = transcript.visible_to(turn.view.subject).copy() if len(transcript) else np.zeros(0, bool)
+        if turn.first_entry is not None:  # the question is not its own past
+            self.visible[turn.first_entry :] = False
+        self.scrubbed: set[int] = set()
+        self._ranking, self._later = cache(self._ranked), cache(self._later_statements)
+
+    def questions(self) -> list[Question]:
+        """The user's last few messages, the newest first, for a follow-up to go on from."""
+        asked = (self.transcript[number] for number in islice(self._asked(), _FOLLOWED))
+        return [read_question(entry.text, entry.at.date()) for entry in asked]
+
+    def last_asked(self) -> int:
+        return next(self._asked(), -1)
+
+    def recalled(self, kept: Sequence[int], *, folded: bool) -> Iterator[RecalledStatement]:
+        """`kept` are the statements that a window always holds. What may correct those comes first."""
+        question, budget = self._scope.question, self._turn.named_profile.profile.budget
+        room = min(budget.recall_tokens, self._turn.model.budget.room_tokens) * _CHARS_PER_TOKEN
+        room = room if question.asks else int(_STATEMENT_SHARE * room)
+        if not (room and self.visible.any() and (folded or self._scope.brought_back)):
+            return
+        seen = {question.text}
+        for number in chain(*map(self._later, kept[-_ALWAYS_FOLLOWED:]), self._ranking()):
+            shown = None if self.transcript[number].text in seen else self._dated(number)
+            if shown and shown.entry.text not in seen:
+                seen.add(shown.entry.text)
+                yield RecalledStatement(shown, list(filter(None, map(self._dated, self._later(number)))))
+                room -= len(shown.entry.text)
+            else:
+                room -= _SHORTEST_CHARS  # or a long run of repeats would be read to its end
+            if room < 0:
+                return
+
+    def current_text(self, number: int, entry: Entry, *, dated: bool = False, raised: str = "") -> str | None:
+        """A question about the past brings back what the user said, under its date. Old answers stay out."""
+        scope, answer = self._scope, entry.role == "assistant"
+        if answer and not entry.imported and self._turn.view.standing.discards(entry.turn):
+            return None
+        if not entry.text:
+            return ""
+        text = (scope.dated_supersession if dated and not answer else scope.supersession).scrub_entry(entry, raised)
+        if text and answer:
+            text = scope.rulings.scrub_answer(text)
+        if text != entry.text:
+            self.scrubbed.add(number)
+        return text or None
+
+    def _asked(self) -> Iterator[int]:
+        numbers = np.flatnonzero(self.visible[-_LOOKS_BACK:]) + max(len(self.visible) - _LOOKS_BACK, 0)
+        said = ((number, self.transcript[number]) for number in numbers[::-1].tolist())
+        return (number for number, entry in said if entry.role == "user" and not entry.part)
+
+    def _ranked(self) -> Sequence[int]:
+        question, synonyms = self._scope.question, self._turn.named_profile.profile.all_synonyms
+        matches = match(question, self.transcript, self.visible, synonyms, self._scope.meanings)
+        if matches is None:
+            return []
+        if question.asks:
+            return recall.for_a_question(matches, self.transcript, self.visible)
+        return recall.for_a_statement(matches, self.transcript)
+
+    def _later_statements(self, number: int) -> list[int]:
+        return recall.later_statements(number, self.transcript, self.visible, self._scope.meanings.name)
+
+    def _dated(self, number: int) -> Recollection | None:
+        entry = self.transcript[number]
+        text = self.current_text(number, entry, dated=True)
+        return (
+            Recollection(number=number, entry=entry.model_copy(update={"text": text}))
+            if text and text.strip()
+            else None
+        )

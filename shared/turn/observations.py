@@ -1,0 +1,94 @@
+"""Describes a live turn to the detectors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from shared.health.cues import plain, sentences_of
+from shared.health.observation import Observation, ToolUse
+from shared.health.statements import CHANGE, LOOKING_BACK
+from shared.health.transcripts import turns_of
+from shared.memory.old_values import OldValues
+from shared.prompt.material import CompiledPrompt
+from shared.text.terms import terms
+from shared.turn.call_model import Step
+from shared.turn.turn import Turn
+from shared.types.chat import Message
+from shared.types.ids import digest
+
+_READ_FACTS = 20
+_FACT_CHARS = 200
+
+
+def observations(turn: Turn, compiled: CompiledPrompt, steps: list[Step]) -> list[Observation]:
+    """One, except when an agent's history is seen for the first time. The last is the turn itself."""
+    last, standing, state = steps[-1], turn.base.standing, turn.view.state
+    *earlier, seen = _proxied(turn, turn.needs.proxied.unwatched, last) if turn.needs.proxied else [_own(turn)]
+    changed = [
+        f"{fact.key}: {fact.text[:_FACT_CHARS]}"
+        for fact in (*state.facts, *state.past)
+        if standing.facts_at and (fact.ended_at or fact.at) > standing.facts_at
+    ]
+    seen = replace(
+        seen,
+        facts=changed[:_READ_FACTS],
+        data_changed=data_mark(turn) != standing.data_mark or len(changed) > _READ_FACTS,
+        said=last.reply.text if last.sent else "",
+        traced=frozenset(one.value for one in last.grounding.verified),
+        outdated=list(_outdated(turn, last.reply.text, compiled)),
+        grounded=last.grounding.verdict,
+        load=seen.load.model_copy(update={"model_calls": 0, "input_tokens": 0, "output_tokens": 0}),
+    )
+    for number, step in enumerate(steps):
+        if step.sent:
+            read = turn.load(f"prompt-{number}", CompiledPrompt).tokens
+            seen.add(call_tokens=(read, step.reply.usage.completion_tokens or turn.model.count(step.reply.text)))
+    return [*earlier, seen]
+
+
+def data_mark(turn: Turn) -> str:
+    """Tool results are left out, since the detectors read those as they come."""
+    keys = sorted(ref.key for ref in (*turn.view.data, *turn.needs.shared_data) if not ref.from_tool)
+    return digest(*keys)[:12] if keys else ""
+
+
+def _own(turn: Turn) -> Observation:
+    tools, number = turn.runtime.tools(turn.named_profile), turn.attempt.turn
+    seen = Observation(number, turn.view.subject, asked=turn.needs.message)
+    for played in turn.rounds:
+        results = {message.tool_call_id: message.content for message in played.messages}
+        for call in played.messages[0].tool_calls:
+            if call.name not in played.restated:  # we asked for that call to be made twice
+                writes = call.name in tools and tools[call.name].side_effects
+                seen.uses.append(ToolUse(number, call.name, call.arguments, results[call.id], writes))
+    seen.largest_bytes = len(turn.needs.message.encode())
+    seen.add(events=2 + 2 * len(seen.uses))
+    return seen
+
+
+def _proxied(turn: Turn, unwatched: Sequence[Message], last: Step) -> list[Observation]:
+    number, reply = (
+        turn.attempt.turn,
+        Message(role="assistant", content=last.reply.text, tool_calls=last.reply.tool_calls),
+    )
+    found = [one.seen for one in turns_of([*unwatched, reply], turn.model.count)]
+    if unwatched:  # the last turn's calls are here only to pair their results, and have been counted
+        found[0].add(events=-len(unwatched[0].tool_calls))
+    if turn.needs.proxied and not turn.needs.proxied.kept:  # with no session, these are all the turns that there are
+        return found
+    return [
+        replace(seen, turn=number, subject=turn.view.subject, uses=[replace(use, turn=number) for use in seen.uses])
+        for seen in found
+    ]
+
+
+def _outdated(turn: Turn, answer: str, compiled: CompiledPrompt) -> Iterator[tuple[int, str]]:
+    """An old value counts only with its key, and only if nothing in the prompt brought it up."""
+    state, subject = turn.view.state, turn.view.subject
+    values = OldValues(state.facts_of(subject), state.past_of(subject))
+    for sentence in sentences_of(answer) if values else ():
+        if sentence.endswith("?") or LOOKING_BACK.search(plain(sentence)) or CHANGE.search(sentence):
+            continue
+        for old in values.stated_in(sentence):
+            keyed = old.key and old.key.issubset(terms(sentence))
+            if keyed and not any(old in values.stated_in(line.plain) for line in compiled.sources):
+                yield old.facts[-1].ended_turn or turn.attempt.turn, sentence

@@ -1,0 +1,100 @@
+"""Says what went into a prompt, what did not, and what it cost."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from operator import eq
+
+from shared.prompt.material import CompiledPrompt
+from shared.turn.load_slices import Slices
+from shared.turn.merge_findings import findings_of, shortfall
+from shared.turn.turn import Turn
+from shared.types.chat import Call, Message, Prompt, Reply, Usage
+from shared.types.health import Health
+from shared.types.ids import digest
+from shared.types.turn import Receipt
+
+MESSAGE_FRAME_TOKENS = 4
+_MARK_CHARS = 8
+
+
+def receipt(
+    turn: Turn, compiled: CompiledPrompt, replies: Sequence[Reply], health: Health, judging: Sequence[Call] = ()
+) -> Receipt:
+    """`replies` are the main model's, in order. There are none for a prompt that is only shown."""
+    needs, budget, gathered = turn.needs, turn.model.budget, turn.load("gathered", Slices)
+    helpers = [*needs.calls, *(call for played in turn.rounds for call in played.calls), *judging]
+    every = [*(call.reply for call in helpers), *replies]
+    fixed = sum(compiled.sections.get(name, 0) for name in ("instructions", "rules", "facts", "question"))
+    notes = [*needs.notes, *compiled.caveats]
+    if replies and replies[-1].cut:
+        notes.append("The answer stops short: it reached `models.max_output_tokens`.")
+    findings = findings_of(turn)
+    if gap := findings and shortfall(findings, compiled):
+        notes.append(gap)
+    if gathered.read_all and not findings:
+        notes.append("A turn would have subagents read the data, and their findings would replace this evidence.")
+    if needs.calibrated.ceiling_tokens == budget.ceiling_tokens:
+        notes.append("The ceiling comes from this model's calibration.")
+    if budget.drift > 1:
+        notes.append(f"The provider counts {budget.drift} times our tokens, so prompts stop at {budget.room_tokens}.")
+    appended = turn.view.appended_tokens + fixed + 2 * MESSAGE_FRAME_TOKENS
+    repeated, prices = _repeated_tokens(turn, compiled), turn.named_profile.profile.models.prices
+    if needs.proxied and not needs.proxied.kept:
+        appended = turn.model.count_prompt(Prompt(messages=needs.proxied.messages, tools=needs.proxied.tools))
+    return Receipt(
+        prompt_tokens=compiled.tokens,
+        ceiling_tokens=budget.ceiling_tokens,
+        window_tokens=budget.window_tokens,
+        fill=budget.fill(compiled.tokens),
+        budget_status=compiled.status,
+        sections=compiled.sections,
+        append_everything_tokens=appended,
+        repeated_tokens=repeated,
+        cost_tokens=None if repeated is None else prices.input_tokens(compiled.tokens, repeated),
+        append_everything_cost_tokens=None
+        if repeated is None
+        else prices.input_tokens(appended, min(turn.base.last_appended_tokens, appended)),
+        folds=compiled.folds,
+        profile=turn.named_profile.name,
+        profile_version=turn.named_profile.version,
+        model=replies[-1].model if replies else turn.model.model.name,
+        tokenizer=turn.model.model.tokenizer.name,
+        subject=turn.view.subject,
+        slices=compiled.slices,
+        left_out=compiled.left_out,
+        conflicts=gathered.material.conflicts,
+        router=gathered.router,
+        extraction=needs.extraction,
+        refused_facts=needs.refused,
+        notes=tuple(notes),
+        actions=tuple(one for one in turn.view.actions if one.turn == turn.attempt.turn),
+        coverage=compiled.coverage,
+        statements=compiled.statements,
+        subagents=findings.coverage if findings and findings.coverage.subagents else None,
+        partial=bool(gap),
+        health=health,
+        model_calls=len(every) + (findings.coverage.calls if findings else 0),
+        usage=sum((reply.usage for reply in every), findings.usage if findings else Usage()),
+    )
+
+
+def prompt_marks(prompt: Prompt) -> tuple[str, ...]:
+    parts = [
+        prompt.model_dump_json(include={"tools", "response_schema"}),
+        *map(Message.model_dump_json, prompt.messages),
+    ]
+    return tuple(digest(part)[:_MARK_CHARS] for part in parts)
+
+
+def _repeated_tokens(turn: Turn, compiled: CompiledPrompt) -> int | None:
+    """In whole messages, so it may be a little low."""
+    if turn.needs.proxied and not turn.needs.proxied.kept:
+        return None
+    before = (
+        prompt_marks(turn.load(f"prompt-{turn.step - 1}", CompiledPrompt).prompt)
+        if turn.step
+        else turn.base.last_prompt
+    )
+    same = sum(1 for _ in takewhile(bool, map(eq, before, prompt_marks(compiled.prompt))))
+    start = compiled.prompt.model_copy(update={"messages": compiled.prompt.messages[: same - 1]})
+    return min(turn.model.count_prompt(start), compiled.tokens) if same > 1 else 0

@@ -1,0 +1,42 @@
+"""Takes up a turn that stopped for a tool's result or for an approval."""
+
+from shared.sessions.snapshot import Pause
+from shared.sessions.turn_log import is_filed
+from shared.turn.turn import Needs, Turn
+from shared.types.problem import Problem
+from shared.types.turn import TurnRequest
+
+
+def resume(turn: Turn, request: TurnRequest) -> tuple[Pause, Needs]:
+    """Copies the steps so far into this attempt, so that the rest of the turn need not know that it stopped."""
+    paused = turn.base.paused
+    if paused is None or is_filed(turn.blobs, paused.attempt):
+        cause = "No turn of this session is waiting for a tool result or an approval."
+        raise Problem(
+            409, "nothing_pending", cause, "Send a message. To repeat a request safely, give it an Idempotency-Key."
+        )
+    earlier = Turn(turn.runtime, paused.attempt, turn.blobs)
+    _check_answers(paused, request)
+    subject = request.subject if "subject" in request.model_fields_set else turn.base.subject
+    if subject != earlier.view.subject or (request.profile or turn.base.profile) != earlier.view.profile:
+        cause = "The waiting calls were made for another subject or profile."
+        raise Problem(409, "subject_changed", cause, "Name that one again, or send a new message to drop the calls.")
+    steps = range(paused.step + 1)
+    for name in [*(f"{kind}-{n}" for n in steps for kind in ("prompt", "step")), *(f"round-{n}" for n in steps[:-1])]:
+        turn.blobs.raw.create(turn.attempt.key(f"{name}.json"), turn.blobs.read(paused.attempt.key(f"{name}.json")))
+    if findings := turn.blobs.raw.read(paused.attempt.key("findings.json")):
+        turn.blobs.raw.create(turn.attempt.key("findings.json"), findings)
+    return paused, earlier.needs
+
+
+def _check_answers(paused: Pause, request: TurnRequest) -> None:
+    wanted = sorted(f"{call.needs} for {call.id}" for call in paused.calls)
+    given = sorted(
+        [
+            *(f"result for {one.id}" for one in request.tool_results),
+            *(f"approval for {one.id}" for one in request.approvals),
+        ]
+    )
+    if given != wanted:
+        cause = f"The turn is waiting for exactly these: {', '.join(wanted)}."
+        raise Problem(422, "wrong_answers", cause, "Send all of them, once each, in `tool_results` and `approvals`.")

@@ -1,0 +1,135 @@
+"""One subagent: a fresh context, its share of the evidence, read-only tools, and three steps at most."""
+
+from functools import cached_property
+
+from shared.evidence.tools import TOOLS, ReadAll, run_tool
+from shared.prompt import sections
+from shared.prompt.compiler import compile_prompt
+from shared.prompt.material import Material, Round
+from shared.prompt.selection import fit_slices
+from shared.prompt.slices import evidence
+from shared.subagents.findings import SCHEMA, locate
+from shared.subagents.shares import Share, divide
+from shared.templates import render
+from shared.tools.toolbox import ProfileTool, ToolFailed, ToolRefused
+from shared.turn.scope import Scope
+from shared.turn.turn import Turn
+from shared.types.base import Stored
+from shared.types.chat import Call, Message, Prompt, Reply, ToolCall, Usage
+from shared.types.evidence import Line, Slice
+
+MAX_STEPS = 3
+_RESULTS_SHARE = 0.1
+_MAX_CALLS = 2
+
+
+class Report(Stored):
+    findings: tuple[Slice, ...] | None
+    """None if the reply is of no use."""
+    cut: bool = False
+    """The output limit ended the reply. Its findings stand, but the share does not count as read."""
+    unquoted: int = 0
+    calls: int
+    usage: Usage
+
+    @property
+    def whole(self) -> bool:
+        return self.findings is not None and not self.cut
+
+
+class _Asked(Stored):
+    call: Call
+
+
+def frame_of(turn: Turn) -> Material:
+    """No turns, no facts and no rules: only the question."""
+    policy = turn.named_profile.profile.subagents
+    tools = [*(tool.definition for tool in _own_tools(turn).values()), *(t for t in TOOLS if t.name in policy.tools)]
+    return Material(
+        instructions=render("subagent"),
+        tools=tuple(tools) if turn.subagent_model.model.calls_tools else (),
+        response_schema=SCHEMA,
+        message=turn.needs.message,
+        today=turn.today,
+        subject=turn.view.subject,
+    )
+
+
+def _own_tools(turn: Turn) -> dict[str, ProfileTool]:
+    allowed = [] if turn.attempt.rehearses else turn.named_profile.profile.subagents.tools
+    tools = turn.runtime.tools(turn.named_profile).items()
+    return {n: t for n, t in tools if n in allowed and not (t.side_effects or t.needs_approval or t.client_side)}
+
+
+class Subagent:
+    def __init__(self, turn: Turn, level: int, number: int) -> None:
+        self._turn = turn
+        self.name, self.share_name = f"subagent-{level}-{number}", f"share-{level}-{number}"
+
+    @cached_property
+    def share(self) -> Share:
+        return self._turn.load(self.share_name, Share)
+
+    def calls(self) -> list[Call]:
+        asked = (self._turn.find(f"{self.name}-{step}", _Asked) for step in range(MAX_STEPS))
+        return [one.call for one in asked if one]
+
+    def run(self) -> Report:
+        model, rounds, usage = self._turn.subagent_model, list[Round](), Usage()
+        material = frame_of(self._turn).model_copy(update={"slices": self.share.slices})
+        for step in range(MAX_STEPS):
+            if step == MAX_STEPS - 1:
+                material = material.model_copy(update={"tools": ()})
+            compiled = compile_prompt(material, model.budget, model.model.tokenizer, rounds)
+            reply = self._ask(step, compiled.prompt)
+            usage += reply.usage if reply.usage.prompt_tokens else Usage(prompt_tokens=compiled.tokens)
+            if not (reply.tool_calls and material.tools):
+                break
+            rounds.append(self._tool_round(step, reply))
+        shown = [*self.share.slices, *(piece for one in rounds for piece in one.slices)]
+        located = locate(reply.text, shown, cut=reply.cut)
+        if located is None or any(one.what != "messages" for one in compiled.left_out):
+            return Report(findings=None, calls=step + 1, usage=usage)
+        return Report(findings=tuple(located[0]), cut=reply.cut, unquoted=located[1], calls=step + 1, usage=usage)
+
+    def _ask(self, step: int, prompt: Prompt) -> Reply:
+        turn, name = self._turn, f"{self.name}-{step}"
+        if stored := turn.find(name, _Asked):
+            return stored.call.reply
+        call = Call(purpose="subagent", prompt=prompt, reply=turn.subagent_model.complete(prompt))
+        return turn.save(name, _Asked(call=call)).call.reply
+
+    def _tool_round(self, step: int, reply: Reply) -> Round:
+        model, today = self._turn.subagent_model, self._turn.today
+        calls = [
+            call.model_copy(update={"id": f"call_{step}_{at}"}) for at, call in enumerate(reply.tool_calls[:_MAX_CALLS])
+        ]
+        limit_tokens = int(_RESULTS_SHARE * model.budget.room_tokens / len(calls))
+        asking = reply.original or Message(role="assistant", content="")
+        messages, shown = [asking.calling(dict(enumerate(calls)))], []
+        for call in calls:
+            result = self._run_tool(call, limit_tokens)
+            if isinstance(result, Slice):
+                pieces = fit_slices(Scope(self._turn).admit([result]), limit_tokens, model.count, today)
+                shown += pieces
+                result = "\n".join(evidence(piece, today) for piece in pieces)
+            messages.append(Message(role="tool", content=result or "Nothing fits.", tool_call_id=call.id))
+        return Round(messages=tuple(messages), slices=tuple(shown))
+
+    def _run_tool(self, call: ToolCall, limit_tokens: int) -> Slice | str:
+        turn, count = self._turn, self._turn.subagent_model.count
+        if call.name not in {tool.name for tool in frame_of(turn).tools}:
+            return "Error: you have no such tool."
+        if tool := _own_tools(turn).get(call.name):
+            try:
+                fetched = tool.call(tool.check(call.arguments), None)
+            except (ToolRefused, ToolFailed) as error:
+                return f"Error: {sections.inert(error.message[:300])}"
+            line = Line(text=fetched.content.decode(errors="replace")[:100_000], ref=call.name)
+            heading = "Partial: more pages exist" if fetched.partial else ""
+            whole = Slice(source=call.name, ref=call.name, heading=heading, lines=(line,))
+            parts = divide([whole], limit_tokens, count)
+            return parts[0].slices[0].model_copy(update={"more": len(parts) - 1})
+        own = Scope(turn).database.only(key for piece in self.share.slices for key in piece.dataset_ids)
+        found = run_tool(call, own, turn.needs.message, count, limit_tokens)
+        return "Error: you are reading your part already." if isinstance(found, ReadAll) else found

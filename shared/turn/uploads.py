@@ -1,0 +1,65 @@
+"""Data that arrives outside a turn: a session's uploads, and what a profile shares with all its sessions."""
+
+import mimetypes
+from collections.abc import Callable
+
+from shared.data.catalog import DataRef
+from shared.data.upload import Upload, store
+from shared.profiles.loader import NamedProfile
+from shared.runtime import Runtime
+from shared.sessions.document import Address, SessionDocument, library_address
+from shared.sessions.snapshot import Changes, Snapshot, slot
+from shared.sessions.store import SessionStore
+from shared.sessions.subject_marks import mark_subject
+from shared.types.ids import new_token
+
+
+def upload(
+    runtime: Runtime, address: Address, named: NamedProfile, sent: Upload, *, sets_profile: bool = False
+) -> DataRef:
+    sessions = runtime.sessions
+    document = sessions.open(address)
+    mark_subject(sessions.blobs, document, sent.subject)
+    ref = store(
+        sessions.blobs,
+        f"{document.prefix}data/{new_token()}",
+        sent,
+        sessions.snapshot(document.head).data_of(sent.subject).get(sent.name),
+        embedder=runtime.embedder,
+        tokenizer=runtime.main_model(named.profile).model.tokenizer,
+        refuse_ambiguity=True,
+    )
+    changes = Changes(profile=named.name if sets_profile else None, data=(ref,))
+    return sessions.commit(document, changes.as_edit).data_of(sent.subject)[sent.name]
+
+
+def delete_data(sessions: SessionStore, document: SessionDocument, find: Callable[[Snapshot], DataRef]) -> None:
+    """Every version of the item that `find` gives. Its bytes go once nothing refers to them."""
+    versions: list[DataRef] = []
+
+    def without(before: Snapshot) -> Snapshot:
+        versions[:] = sessions.versions(gone := find(before))
+        kept = before.model_copy(update={"data": tuple(ref for ref in before.data if ref != gone)})
+        return kept.with_edits([slot("data", gone.subject, gone.name)])
+
+    sessions.commit(document, without)
+    for ref in versions:
+        sessions.blobs.erase(f"{ref.key}/")
+
+
+def shared_data(runtime: Runtime, named: NamedProfile) -> tuple[DataRef, ...]:
+    """The files that the profile lists, and what has been uploaded to it. An upload hides a file of the same name."""
+    files = runtime.once(("shared files", named.name), lambda: _store_files(runtime, named))
+    document = runtime.sessions.find(library_address(named.name))
+    uploaded = runtime.sessions.snapshot(document.head).data if document else ()
+    return tuple(ref.model_copy(update={"shared": True}) for ref in {r.name: r for r in (*files, *uploaded)}.values())
+
+
+def _store_files(runtime: Runtime, named: NamedProfile) -> list[DataRef]:
+    """Once a process. A file that has not changed since another instance stored it is not read into tables again."""
+    refs = []
+    for name, path in named.profile.shared_data.items():
+        media_type = mimetypes.guess_file_type(path)[0] or "text/plain"
+        sent = Upload(name, (named.folder / path).read_bytes(), media_type, named.profile.read)
+        refs.append(upload(runtime, library_address(named.name, files=True), named, sent))
+    return refs
