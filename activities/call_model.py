@@ -10,10 +10,6 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def call_model(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.call_model import Step, answer_step, correction_round
+    from shared.turn.call_model import call_model
 
-    name = f"step-{turn.step}"
-    answered = turn.find(name, Step) or turn.save(name, answer_step(turn, turn.step))
-    if answered.then == "retry":
-        turn.save(f"round-{turn.step}", correction_round(answered))
-    return {"then": answered.then}
+    return {"then": call_model(turn).then}

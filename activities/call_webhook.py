@@ -10,7 +10,7 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def call_webhook(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.call_webhook import escalate
+    from shared.turn.call_webhook import call_webhook
 
-    escalate(turn)
+    call_webhook(turn)
     return {}

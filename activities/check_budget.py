@@ -3,6 +3,7 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
+from shared.turn.records import Level
 from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
@@ -10,14 +11,9 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def check_budget(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.call_model import compile_step
-    from shared.turn.merge_findings import Level, first_level, to_read
+    from shared.turn.check_budget import check_budget
 
-    if to_read(turn) and not turn.find("findings", Level):
-        level = turn.find("level-0", Level) or turn.save("level-0", first_level(turn))
-        if level.shares:
-            policy = turn.named_profile.profile.subagents
-            return {"shares": level.shares, "width": policy.width, "max_time_s": policy.max_time_s}
-        turn.save("findings", level)
-    compiled = turn.save(f"prompt-{turn.step}", compile_step(turn, turn.step))
-    return {"prompt_tokens": compiled.tokens, "budget_status": compiled.status}
+    checked, policy = check_budget(turn), turn.named_profile.profile.subagents
+    if isinstance(checked, Level):
+        return {"shares": checked.shares, "width": policy.width, "max_time_s": policy.max_time_s}
+    return {"prompt_tokens": checked.tokens, "budget_status": checked.status}

@@ -4,7 +4,7 @@ import azure.durable_functions as df
 
 from activities.step import Payload, step
 from shared.sessions.claims import REQUEST
-from shared.turn.turn import Needs, Turn
+from shared.turn.turn import Turn
 from shared.types.turn import TurnRequest
 
 blueprint = df.Blueprint()
@@ -12,10 +12,7 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def classify_needs(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.classify_needs import classify
+    from shared.turn.classify_needs import classify_needs
 
-    needs = turn.find("needs", Needs)
-    if needs is None:
-        request = TurnRequest.model_validate_json(turn.blobs.read(turn.attempt.key(REQUEST)))
-        needs = turn.save("needs", classify(turn, request))
-    return {"resumes_at": needs.resumes_at}
+    request = TurnRequest.model_validate_json(turn.blobs.read(turn.attempt.key(REQUEST)))
+    return {"resumes_at": classify_needs(turn, request).resumes_at}

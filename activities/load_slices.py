@@ -10,6 +10,6 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def load_slices(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.load_slices import gather
+    from shared.turn.load_slices import load_slices
 
-    return {"slices": len(turn.save("gathered", gather(turn)).material.slices)}
+    return {"slices": len(load_slices(turn).material.slices)}

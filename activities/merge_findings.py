@@ -10,10 +10,6 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def merge_findings(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.merge_findings import Level, next_level
+    from shared.turn.merge_findings import merge_findings
 
-    name = f"level-{job['level'] + 1}"
-    level = turn.find(name, Level) or turn.save(name, next_level(turn, job["level"]))
-    if not level.shares:
-        turn.save("findings", level)
-    return {"shares": level.shares}
+    return {"shares": merge_findings(turn, job["level"]).shares}

@@ -3,8 +3,6 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.sessions import turn_log
-from shared.turn.metrics import measure
 from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
@@ -12,9 +10,7 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def persist_state(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.persist_state import commit
+    from shared.turn.persist_state import persist_state
 
-    commit(turn)
-    measure(turn)
-    health = turn_log.record_of(turn.blobs, turn.attempt).result.receipt.health
+    health = persist_state(turn).receipt.health
     return {"turn": turn.attempt.turn, "escalates": health.step == "escalate" and health.applied}

@@ -12,7 +12,4 @@ blueprint = df.Blueprint()
 def play_cell(job: Payload) -> Payload:
     from shared.suites.cell import CellRun
 
-    state = CellRun(runtime(), job["run"], job["leg"], job["cell"]).step(job["step"])
-    if state is None:
-        return {"done": True}
-    return {"done": False, "pause_s": state.pause_s, "attempt": state.attempt and state.attempt.model_dump(mode="json")}
+    return {"done": not CellRun(runtime(), job["run"], job["leg"], job["cell"]).step(job["step"])}

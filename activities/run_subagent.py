@@ -10,8 +10,6 @@ blueprint = df.Blueprint()
 
 @step(blueprint)
 def run_subagent(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.run_subagent import Report, Subagent
+    from shared.turn.run_subagent import run_subagent
 
-    subagent = Subagent(turn, job["level"], job["share"])
-    report = turn.find(subagent.name, Report) or turn.save(subagent.name, subagent.run())
-    return {"read": report.whole}
+    return {"read": run_subagent(turn, job["level"], job["share"]).whole}

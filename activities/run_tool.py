@@ -3,15 +3,13 @@
 import azure.durable_functions as df
 
 from activities.step import Payload, step
-from shared.turn.turn import ToolRound, Turn
+from shared.turn.turn import Turn
 
 blueprint = df.Blueprint()
 
 
 @step(blueprint)
 def run_tool(turn: Turn, job: Payload) -> Payload:
-    from shared.turn.run_tool import ToolStep
+    from shared.turn.run_tool import run_tool
 
-    played = turn.find(f"round-{turn.step}", ToolRound) or ToolStep(turn).run()
-    turn.save(f"pending-{turn.step}" if played.pending else f"round-{turn.step}", played)
-    return {"then": "commit" if played.pending else "ask"}
+    return {"then": "commit" if run_tool(turn).pending else "ask"}

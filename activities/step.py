@@ -33,7 +33,7 @@ def step(blueprint: df.Blueprint) -> Callable[[Work], None]:
         turn = turn_of(job)
         if failure.code == "blob_gone":  # most often because the session was deleted, which this raises for
             check_still_held(turn.runtime.sessions, turn.attempt)
-        turn.save(name := f"failure-{new_token()}", failure)
+        turn.records.failure(name := f"failure-{new_token()}").save(failure)
         return name
 
     return lambda work: _register(blueprint, work.__name__, lambda job: work(turn_of(job), job), keep)

@@ -11,9 +11,12 @@ from api.route import Reply, Response, route
 from shared.sessions.claims import begin_turn
 from shared.sessions.document import Attempt
 from shared.sessions.outcome import no_attempt, outcome
+from shared.sessions.store import blank_document
 from shared.sessions.turn_log import TurnRecord
+from shared.turn.turn import Turn
 from shared.types.actions import Approvals
 from shared.types.ids import digest
+from shared.types.problem import Problem
 from shared.types.turn import Context, TurnRequest, TurnResult
 
 blueprint = df.Blueprint()
@@ -92,9 +95,14 @@ def get_attempt(call: Call) -> Reply:
 @route(blueprint, "POST", "/sessions/{id}/context", body=TurnRequest, reply=Context, action="read")
 def get_context(call: Call) -> Context:
     """Returns the prompt that a turn would send. Nothing is answered or committed."""
-    from shared.turn.preview import preview
+    from shared.turn.run_turn import run_turn
 
-    return preview(call.runtime, call.session, call.body(TurnRequest))
+    request = call.body(TurnRequest)
+    if request.resumes:
+        raise Problem(422, "bad_request", "Results and approvals resume a turn.", "Send them to the turns route.")
+    document = call.runtime.sessions.find(call.session) or blank_document(call.session)
+    prompt, receipt = run_turn(Turn.draft(call.runtime, document), request, preview=True)
+    return Context(**prompt.wire(), receipt=receipt)
 
 
 def _deferred(call: Call, attempt_id: str) -> Response:

@@ -28,9 +28,10 @@ from shared.runtime import runtime
 from shared.sessions.document import Address
 from shared.sessions.store import blank_document
 from shared.settings import Settings
-from shared.turn.call_model import compile_step
+from shared.turn.check_budget import compile_step
 from shared.turn.checks import Checks
-from shared.turn.preview import draft_turn, prepare
+from shared.turn.classify_needs import classify_needs
+from shared.turn.turn import Turn
 from shared.types.chat import Reply
 from shared.types.evidence import Line
 from shared.types.grounding import Grounding
@@ -61,9 +62,9 @@ def answers(folder, show):
     with running(max_prompt_tokens=8000, embeddings="off"):
         for number, case in enumerate(cases(folder)):
             if (key := json.dumps([case["ask"], case["source"]])) not in checks:
-                turn = draft_turn(runtime(), blank_document(Address("default", "s")))
-                prepare(turn, TurnRequest(message=case["ask"], data={"source": case["source"]}))
-                checks[key] = Checks(turn, compile_step(turn, 0))
+                turn = Turn.draft(runtime(), blank_document(Address("default", "s")))
+                classify_needs(turn, TurnRequest(message=case["ask"], data={"source": case["source"]}))
+                checks[key] = Checks(turn, compile_step(turn))
             found = checks[key].words(Reply(text=case["answer"], model="")).unverified
             half = "held out" if zlib.crc32(json.dumps(case["source"]).encode()) % 2 else "tuned on"
             for part in ("all", half):

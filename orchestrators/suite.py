@@ -1,11 +1,10 @@
 """A suite run: its cells, a batch at a time, with a fresh history for each batch.
 
 pick_cells → suite_cell × N → continue_as_new … → finish_run
-             suite_cell: play_cell ⇄ turn
+             suite_cell: play_cell × its steps
 """
 
 from contextlib import suppress
-from datetime import timedelta
 from itertools import count
 
 import azure.durable_functions as df
@@ -45,7 +44,3 @@ def suite_cell(ctx: OrchestrationContext, job: Payload) -> Steps[None]:
             return
         if played["done"]:
             return
-        if played["pause_s"]:
-            yield ctx.create_timer(timedelta(seconds=played["pause_s"]))
-        if attempt := played["attempt"]:
-            yield ctx.call_sub_orchestrator("turn", input=attempt, instance_id=attempt["id"], version=ctx.version)

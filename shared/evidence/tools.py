@@ -58,7 +58,7 @@ class _Read(Input):
     all: bool = False
 
 
-def run_tool(
+def look_up(
     call: ToolCall, database: Database, question: str, count: Callable[[str], int], limit_tokens: int
 ) -> Slice | ReadAll | str:
     """A sentence tells the model what was wrong with its call."""

@@ -19,12 +19,12 @@ from shared.sessions.claims import claimed
 from shared.sessions.document import Address, Attempt
 from shared.sessions.engine import Engine
 from shared.sessions.store import blank_document
-from shared.turn.call_model import compile_step, correction_round, judge_reply
-from shared.turn.call_webhook import escalate
-from shared.turn.metrics import measure
-from shared.turn.persist_state import commit, judged, withholds_calls
-from shared.turn.preview import draft_turn, prepare
-from shared.turn.run_tool import ToolStep
+from shared.turn.call_model import call_model
+from shared.turn.call_webhook import call_webhook
+from shared.turn.check_budget import compile_step
+from shared.turn.classify_needs import classify_needs
+from shared.turn.persist_state import judged, persist_state, withholds_calls
+from shared.turn.run_tool import run_tool
 from shared.turn.turn import Turn
 from shared.types.problem import Problem, unexpected
 from shared.types.turn import TurnResult
@@ -46,7 +46,7 @@ class Exchange:
 
     def whole(self) -> Json:
         try:
-            next(self._played(None))
+            next(self._take_turn(None))
         except StopIteration as ended:
             return dict(ended.value)
         except Problem as problem:
@@ -79,14 +79,14 @@ class Exchange:
             final = self.whole()
             yield from relay.step(self.dialect.events(final), None)
         else:
-            final = yield from self._played(relay)
+            final = yield from self._take_turn(relay)
         yield relay.ending(final)
 
     @property
     def _buffers(self) -> bool:
         return self.named.profile.grounding.policy != "flag" and not self.observes
 
-    def _played(self, relay: Relay | None) -> Generator[bytes, None, Json]:
+    def _take_turn(self, relay: Relay | None) -> Generator[bytes, None, Json]:
         if self._buffers and self.dialect.asked.choices > 1:
             raise unsupported(
                 "This profile checks an answer before it is sent, and can check only one.", "Set `n` to 1."
@@ -95,25 +95,25 @@ class Exchange:
         with ExitStack() as held:
             if self.session:
                 attempt = held.enter_context(claimed(runtime.sessions, self.engine, runtime.settings, self.session))
-            turn = draft_turn(runtime, attempt if self.session else blank_document(Address(self.tenant, "")))
-            resent = AgentHistory(turn, self.named, self.dialect.asked, observes=self.observes)
-            prepare(turn, resent.in_session() if self.session else resent.alone())
+            turn = Turn.draft(runtime, attempt if self.session else blank_document(Address(self.tenant, "")))
+            history = AgentHistory(turn, self.named, self.dialect.asked, observes=self.observes)
+            classify_needs(turn, history.in_session() if self.session else history.alone())
             for number in count():
                 turn = turn.at_step(number)
-                compiled = turn.save(f"prompt-{number}", compile_step(turn, number))
+                compiled = compile_step(turn)
                 wholes.append((yield from self._call(turn, compiled, relay)))
                 reply, hidden = self.dialect.reply(wholes[-1]), _hidden(compiled)
                 if not reply.tool_calls or any(call.name != hidden for call in reply.tool_calls):
                     shown = self.dialect.without_calls(wholes[-1], hidden)
                     shown = relay.received(shown) if relay and number else shown
                     reply = self.dialect.reply(shown)
-                step = turn.save(f"step-{number}", judge_reply(turn, reply))
-                if step.then == "commit":
+                if (then := call_model(turn, reply).then) == "commit":
                     break
-                turn.save(f"round-{number}", ToolStep(turn).run() if step.then == "tools" else correction_round(step))
+                if then == "tools":
+                    run_tool(turn)
             if self.transport.cancelled:
                 raise client_left()
-            result = self._committed(turn, resent)
+            result = self._committed(turn, history)
         if (drops_calls := withholds_calls(turn, result.grounding)) or result.answer != reply.text:
             shown = self.dialect.withheld(shown, result.answer, drops_calls=drops_calls)
         own = result.model_dump(mode="json", include={"turn", "status", "grounding", "receipt"})
@@ -137,16 +137,15 @@ class Exchange:
             answered(dialect.reply(whole))
         return whole
 
-    def _committed(self, turn: Turn, resent: AgentHistory) -> TurnResult:
+    def _committed(self, turn: Turn, history: AgentHistory) -> TurnResult:
         if not self.session:
             telemetry.turn_committed(result := judged(turn)[0].result)
             return result
-        resent.keep()
-        result = commit(turn, resent.carried_into)
-        measure(turn)
+        history.keep()
+        result = persist_state(turn, history.carried_into)
         if result.receipt.health.step == "escalate" and result.receipt.health.applied:
             with suppress(Problem):  # it is logged, and the turn stands
-                escalate(turn)
+                call_webhook(turn)
         return result
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from shared.pages import render_page
 from shared.pages.charts import fill_by_turn
 from shared.profiles.suites import CACHED_FROM_TOKENS
-from shared.prompt.material import CompiledPrompt
 from shared.runtime import Runtime
 from shared.sessions import turn_log
 from shared.sessions.document import SessionDocument
@@ -108,7 +107,7 @@ def _shown(runtime: Runtime, document: SessionDocument, number: int) -> ShownTur
         return None
     record = turn_log.record_of(runtime.sessions.blobs, attempt)
     traced, sources = record.result.grounding.verified, dict[str, list[str]]()
-    compiled = Turn(runtime, attempt).find(f"prompt-{record.steps - 1}", CompiledPrompt) if traced else None
+    compiled = Turn(runtime, attempt).records.prompt(record.steps - 1).find() if traced else None
     for ref in dict.fromkeys(one.ref for one in traced):
         lines = [line.plain for line in compiled.sources if line.ref == ref] if compiled else []
         holding = [text for text in lines if any(one.ref == ref and one.value in text for one in traced)]

@@ -26,7 +26,7 @@ from shared.sessions.store import NAME
 from shared.sessions.subject_marks import imports_stem, mark_key
 from shared.sessions.turn_log import TurnRecord
 from shared.stores.blobs import Blobs
-from shared.turn.turn import Needs
+from shared.turn.records import Needs
 from shared.types.grounding import Grounding
 from shared.types.ids import new_token
 from shared.types.turn import Receipt, TurnResult

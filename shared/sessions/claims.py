@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event, Thread
+from typing import cast
 
 from shared.sessions import turn_log
 from shared.sessions.document import Address, Attempt, Claim, SessionDocument
@@ -77,6 +78,22 @@ def claimed(sessions: SessionStore, engine: Engine, settings: Settings, address:
     finally:
         ended.set()
         release(sessions, attempt)
+
+
+def claim_as(sessions: SessionStore, address: Address, attempt_id: str, *, resumes: bool) -> Attempt:
+    """For a session that has one caller, who names the attempts. The same name gives the same attempt."""
+
+    def own(document: SessionDocument) -> Attempt | None:
+        attempts = (document.claim and document.claim.attempt, document.last_turn)
+        return next((one for one in attempts if one and one.id == attempt_id), None)
+
+    def claim(current: SessionDocument) -> SessionDocument:
+        now = datetime.now(UTC)
+        attempt = Attempt.on(current, attempt_id, now, request_digest="", key_digest=None, resumes=resumes)
+        return current if own(current) else current.model_copy(update={"claim": Claim(attempt=attempt, deadline=now)})
+
+    document = sessions.open(address)
+    return cast(Attempt, own(sessions.update(document.id, document.prefix, claim)))
 
 
 def _claim(

@@ -13,7 +13,8 @@ from shared.stores.protocols import Conflict
 _PURGES_AT_ONCE = 16
 
 
-def erase(sessions: SessionStore, engine: Engine, address: Address) -> None:
+def erase(sessions: SessionStore, engine: Engine | None, address: Address) -> None:
+    """`engine` is None if no orchestration took the session's turns."""
     found = sessions.read(address.document_id)
     if found is None:
         raise no_session()
@@ -56,7 +57,7 @@ def sweep(sessions: SessionStore, engine: Engine, straggle: timedelta) -> None:
             sessions.store.delete(document.id, etag)
 
 
-def discard(sessions: SessionStore, engine: Engine, document: SessionDocument) -> None:
+def discard(sessions: SessionStore, engine: Engine | None, document: SessionDocument) -> None:
     """Removes a prefix that no live document leads to, and leaves the tombstone that has it swept again."""
     erased = document.model_copy(update={"erased": True, "updated_at": datetime.now(UTC)})
     with suppress(Conflict):
@@ -64,7 +65,7 @@ def discard(sessions: SessionStore, engine: Engine, document: SessionDocument) -
     _remove(sessions, engine, erased)
 
 
-def finish_erasing(sessions: SessionStore, engine: Engine, erased: SessionDocument) -> None:
+def finish_erasing(sessions: SessionStore, engine: Engine | None, erased: SessionDocument) -> None:
     discard(sessions, engine, erased)
     found = sessions.read(erased.id)
     if found and found[0].prefix == erased.prefix:
@@ -72,9 +73,10 @@ def finish_erasing(sessions: SessionStore, engine: Engine, erased: SessionDocume
             sessions.store.delete(erased.id, found[1])
 
 
-def _remove(sessions: SessionStore, engine: Engine, erased: SessionDocument) -> None:
-    keys = (key for folder in ("attempts/", FAILURES) for key in sessions.blobs.raw.keys(erased.prefix + folder))
-    attempts = {key.removeprefix(erased.prefix).split("/")[1] for key in keys}
-    with ThreadPoolExecutor(_PURGES_AT_ONCE) as pool:
-        list(pool.map(engine.forget, attempts | ({erased.claim.attempt.id} if erased.claim else set())))
+def _remove(sessions: SessionStore, engine: Engine | None, erased: SessionDocument) -> None:
+    if engine:
+        keys = (key for folder in ("attempts/", FAILURES) for key in sessions.blobs.raw.keys(erased.prefix + folder))
+        attempts = {key.removeprefix(erased.prefix).split("/")[1] for key in keys}
+        with ThreadPoolExecutor(_PURGES_AT_ONCE) as pool:
+            list(pool.map(engine.forget, attempts | ({erased.claim.attempt.id} if erased.claim else set())))
     sessions.blobs.erase(erased.prefix)

@@ -4,7 +4,7 @@ from shared.profiles.loader import NamedProfile
 from shared.tools.outcome import ToolFailed, ToolRefused
 from shared.tools.tool import ProfileTool
 
-__all__ = ["ProfileTool", "ToolFailed", "ToolOutput", "ToolRefused", "load_tools"]
+__all__ = ["ProfileTool", "ToolFailed", "ToolRefused", "load_tools"]
 
 
 def load_tools(named: NamedProfile) -> dict[str, ProfileTool]:

@@ -1,1 +1,1 @@
-"""The steps of a turn. Activities run them one by one, and `/context` runs the first three in place."""
+"""The steps of a turn: one module for each activity, of the same name, and what those modules share."""

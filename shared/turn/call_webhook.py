@@ -10,9 +10,9 @@ from shared.types.problem import Problem
 _log = logging.getLogger(__name__)
 
 
-def escalate(turn: Turn) -> None:
+def call_webhook(turn: Turn) -> None:
     webhook = turn.named_profile.profile.health.webhook
-    if webhook and not turn.attempt.rehearses and not turn.find("escalation", Escalation):
+    if webhook and not turn.attempt.rehearses and not turn.records.escalation.find():
         health = turn_log.record_of(turn.blobs, turn.attempt).result.receipt.health
         escalation = Escalation(
             id=turn.attempt.id,
@@ -27,4 +27,4 @@ def escalate(turn: Turn) -> None:
         except Problem as problem:
             _log.warning("The escalation webhook of profile %s failed: %s", escalation.profile, problem.code)
             raise
-        turn.save("escalation", escalation)
+        turn.records.escalation.save(escalation)

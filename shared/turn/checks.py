@@ -12,7 +12,7 @@ from shared.grounding.judge import judge_sentences
 from shared.grounding.verbatim import Verbatim
 from shared.prompt.material import CompiledPrompt
 from shared.turn.history import Conversation
-from shared.turn.load_slices import Slices
+from shared.turn.load_slices import load_slices
 from shared.turn.scope import Scope
 from shared.turn.turn import Turn
 from shared.types.chat import Call, Reply
@@ -72,7 +72,7 @@ class Checks:
         turn = self._turn
         relayed = turn.needs.proxied.messages if turn.needs.proxied else ()
         has_results = any(one.role == "tool" for one in (*relayed, *self._compiled.prompt.messages))
-        return has_results or bool(self._compiled.slices or turn.load("gathered", Slices).material.facts)
+        return has_results or bool(self._compiled.slices or load_slices(turn).material.facts)
 
     def _conversation(self) -> list[Line]:
         """Folded or not, less other subjects, what is superseded, and the assistant's own words."""

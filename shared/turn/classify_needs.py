@@ -21,10 +21,11 @@ from shared.sessions.snapshot import Snapshot
 from shared.sessions.subjects import lasting_state, news, subject_address
 from shared.text.question import read_question
 from shared.turn.frame import check_rules_fit, frame
+from shared.turn.records import Needs
 from shared.turn.resume import resume
 from shared.turn.router import RouterResult, route
 from shared.turn.scope import cost_of
-from shared.turn.turn import AgentRequest, Needs, Turn
+from shared.turn.turn import AgentRequest, Turn
 from shared.turn.uploads import shared_data
 from shared.types.chat import Call
 from shared.types.problem import Problem
@@ -35,7 +36,11 @@ _END_SHARE = 0.1
 _CHARS_PER_TOKEN_AT_MOST = 20
 
 
-def classify(turn: Turn, request: TurnRequest) -> Needs:
+def classify_needs(turn: Turn, request: TurnRequest) -> Needs:
+    return turn.records.needs.once(lambda: _classify(turn, request))
+
+
+def _classify(turn: Turn, request: TurnRequest) -> Needs:
     runtime, attempt, base = turn.runtime, turn.attempt, turn.base
     proxied = request.proxied if isinstance(request, AgentRequest) else None
     named = runtime.profile(request.profile or base.profile, proxied.model if proxied else None)

@@ -26,7 +26,7 @@ class Effects:
 
     def overtaken(self, name: str, arguments: str) -> bool:
         """After open, close and open again, the first call's result would say "open" of something closed."""
-        earlier = (one for played in self._turn.rounds for one in played.changes.actions)
+        earlier = (one for done in self._turn.rounds for one in done.changes.actions)
         made = [(one.tool, one.arguments) for one in (*earlier, *self.taken)]
         return (name, arguments) in made and made[-1] != (name, arguments)
 

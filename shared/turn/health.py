@@ -8,8 +8,8 @@ from shared.health.transcripts import events_in
 from shared.prompt.material import CompiledPrompt
 from shared.sessions.reset import reset
 from shared.sessions.snapshot import Snapshot
-from shared.turn.call_model import Step
 from shared.turn.observations import data_mark, observations
+from shared.turn.records import Step
 from shared.turn.turn import Turn
 from shared.types.health import Health, Signal
 

@@ -1,7 +1,5 @@
 """Loads what a prompt could hold: slices of data and facts, with all that is out of date taken out."""
 
-from typing import Literal
-
 from shared.evidence.precedence import find_disagreements
 from shared.evidence.sweep import holds_text
 from shared.memory.fact_lines import fact_lines
@@ -9,13 +7,14 @@ from shared.prompt.compiler import check_fixed_parts
 from shared.prompt.material import Material
 from shared.prompt.selection import fit_slices
 from shared.sessions.snapshot import Snapshot
+from shared.stores.blobs import weight_of
 from shared.text.clauses import GAP
 from shared.turn.anchor import anchored
 from shared.turn.frame import frame
 from shared.turn.memory import Memory
+from shared.turn.records import Slices
 from shared.turn.scope import Scope
 from shared.turn.turn import Turn
-from shared.types.base import Stored
 from shared.types.evidence import Line, Slice
 from shared.types.turn import LeftOut
 
@@ -24,14 +23,15 @@ _FREE_ROOM_SHARE = 0.7  # of what the fixed parts leave; the rest is for facts a
 _ROUTED_SHARE = 0.5
 
 
-class Slices(Stored):
-    material: Material
-    read_all: tuple[str, ...] = ()
-    """The keys of the data that subagents are to read."""
-    router: Literal["off", "not_needed", "used", "fell_back"]
+def load_slices(turn: Turn) -> Slices:
+    """With no data to search, finding them again costs less than a write, so they are only cached."""
+    slot, start = turn.records.slices, turn.at_step(0) if turn.step else turn
+    if turn.base.data or turn.needs.changes.data or turn.needs.shared_data:
+        return slot.once(lambda: _gather(start))
+    return turn.blobs.derived(slot.key, lambda: _gather(start), weight_of)
 
 
-def gather(turn: Turn) -> Slices:
+def _gather(turn: Turn) -> Slices:
     needs, view, profile, scope = turn.needs, turn.view, turn.named_profile.profile, Scope(turn)
     base = frame(
         profile,

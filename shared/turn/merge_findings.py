@@ -6,11 +6,11 @@ from shared.evidence.sweep import swept
 from shared.prompt.compiler import check_fixed_parts
 from shared.prompt.material import CompiledPrompt, Material
 from shared.subagents.shares import divide, most_promising
-from shared.turn.load_slices import Slices
-from shared.turn.run_subagent import Report, Subagent, frame_of
+from shared.turn.load_slices import load_slices
+from shared.turn.records import Level
+from shared.turn.run_subagent import MAX_STEPS, frame_of
 from shared.turn.scope import Scope
 from shared.turn.turn import Turn
-from shared.types.base import Stored
 from shared.types.chat import Call, Usage
 from shared.types.evidence import Slice
 from shared.types.turn import Coverage
@@ -20,20 +20,9 @@ _FINDINGS_SHARE = 0.7  # of the room in the answering prompt
 _SHARE_WITH_TOOLS = 0.75  # of a subagent's room; the rest is for what its tools return
 
 
-class Level(Stored):
-    """One round of reading. With no shares, `findings` go to the answering prompt."""
-
-    shares: int
-    lines: int = 0
-    findings: tuple[Slice, ...] = ()
-    coverage: Coverage = Coverage()
-    """Of the levels before this one."""
-    usage: Usage = Usage()
-
-
 def to_read(turn: Turn) -> tuple[str, ...]:
     """The keys of the data that the caller, the router or the model has asked subagents to read."""
-    return (*turn.load("gathered", Slices).read_all, *(key for played in turn.rounds for key in played.read_all))
+    return (*load_slices(turn).read_all, *(key for done in turn.rounds for key in done.read_all))
 
 
 def first_level(turn: Turn) -> Level:
@@ -41,11 +30,15 @@ def first_level(turn: Turn) -> Level:
     return _level(turn, 0, scope.admit(swept(scope.database.only(to_read(turn)))), Coverage(), Usage(), shrinking=True)
 
 
-def next_level(turn: Turn, level: int) -> Level:
+def merge_findings(turn: Turn, level: int) -> Level:
+    merged = turn.records.level(level + 1).once(lambda: _next_level(turn, level))
+    return merged if merged.shares else turn.records.findings.save(merged)
+
+
+def _next_level(turn: Turn, level: int) -> Level:
     """A share that has no report failed, or was never started."""
-    before = turn.load(f"level-{level}", Level)
-    subagents = [Subagent(turn, level, share) for share in range(before.shares)]
-    reports = {one: report for one in subagents if (report := turn.find(one.name, Report))}
+    before = turn.records.level(level).load()
+    reports = {n: report for n in range(before.shares) if (report := turn.records.report(level, n).find())}
     whole = {one: report for one, report in reports.items() if report.whole}
     counts = {"subagents": before.shares, "calls": sum(report.calls for report in reports.values()), "levels": 1}
     counts["unquoted"] = sum(report.unquoted for report in reports.values())
@@ -54,7 +47,8 @@ def next_level(turn: Turn, level: int) -> Level:
         findings = [piece for report in reports.values() for piece in report.findings or ()]
     else:  # what an earlier level found is not lost with a merge that failed
         findings = [piece for report in whole.values() for piece in report.findings or ()]
-        findings += [piece for one in subagents if one not in whole for piece in one.share.slices]
+        unread = (turn.records.share(level, n).load() for n in range(before.shares) if n not in whole)
+        findings += [piece for share in unread for piece in share.slices]
     coverage = before.coverage.model_copy(update={k: getattr(before.coverage, k) + n for k, n in counts.items()})
     usage = sum((report.usage for report in reports.values()), before.usage)
     shrinking = level == 0 or sum(len(piece.lines) for piece in findings) < before.lines
@@ -62,14 +56,18 @@ def next_level(turn: Turn, level: int) -> Level:
 
 
 def findings_of(turn: Turn) -> Level | None:
-    return turn.find("findings", Level) if to_read(turn) else None
+    return turn.records.findings.find() if to_read(turn) else None
 
 
 def subagent_calls(turn: Turn) -> list[Call]:
-    levels = [found for level in range(MAX_LEVELS) if (found := turn.find(f"level-{level}", Level))]
-    return [
-        call for at, level in enumerate(levels) for n in range(level.shares) for call in Subagent(turn, at, n).calls()
-    ]
+    levels = [found for level in range(MAX_LEVELS) if (found := turn.records.level(level).find())]
+    slots = (
+        turn.records.subagent_call(at, share, step)
+        for at, level in enumerate(levels)
+        for share in range(level.shares)
+        for step in range(MAX_STEPS)
+    )
+    return [asked.call for slot in slots if (asked := slot.find())]
 
 
 def shortfall(last: Level, compiled: CompiledPrompt) -> str | None:
@@ -109,7 +107,7 @@ def _level(
     turn: Turn, level: int, slices: Sequence[Slice], coverage: Coverage, usage: Usage, *, shrinking: bool
 ) -> Level:
     policy, main, reader = turn.named_profile.profile.subagents, turn.model, turn.subagent_model
-    material, slices = turn.load("gathered", Slices).material, _joined(slices)
+    material, slices = load_slices(turn).material, _joined(slices)
     answering_room = int(_FINDINGS_SHARE * check_fixed_parts(material, main.budget, main.model.tokenizer))
     affordable = (policy.max_tokens - usage.prompt_tokens - usage.completion_tokens) // reader.budget.room_tokens
     if (
@@ -129,7 +127,7 @@ def _level(
     elif len(shares) > affordable:
         return Level(shares=0, findings=tuple(slices), coverage=coverage, usage=usage)
     for number, share in enumerate(shares):
-        turn.save(Subagent(turn, level, number).share_name, share)
+        turn.records.share(level, number).save(share)
     return Level(shares=len(shares), lines=sum(len(share.lines) for share in shares), coverage=coverage, usage=usage)
 
 

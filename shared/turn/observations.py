@@ -10,7 +10,7 @@ from shared.health.transcripts import turns_of
 from shared.memory.old_values import OldValues
 from shared.prompt.material import CompiledPrompt
 from shared.text.terms import terms
-from shared.turn.call_model import Step
+from shared.turn.records import Step
 from shared.turn.turn import Turn
 from shared.types.chat import Message
 from shared.types.ids import digest
@@ -40,7 +40,7 @@ def observations(turn: Turn, compiled: CompiledPrompt, steps: list[Step]) -> lis
     )
     for number, step in enumerate(steps):
         if step.sent:
-            read = turn.load(f"prompt-{number}", CompiledPrompt).tokens
+            read = turn.records.prompt(number).load().tokens
             seen.add(call_tokens=(read, step.reply.usage.completion_tokens or turn.model.count(step.reply.text)))
     return [*earlier, seen]
 
@@ -54,10 +54,10 @@ def data_mark(turn: Turn) -> str:
 def _own(turn: Turn) -> Observation:
     tools, number = turn.runtime.tools(turn.named_profile), turn.attempt.turn
     seen = Observation(number, turn.view.subject, asked=turn.needs.message)
-    for played in turn.rounds:
-        results = {message.tool_call_id: message.content for message in played.messages}
-        for call in played.messages[0].tool_calls:
-            if call.name not in played.restated:  # we asked for that call to be made twice
+    for done in turn.rounds:
+        results = {message.tool_call_id: message.content for message in done.messages}
+        for call in done.messages[0].tool_calls:
+            if call.name not in done.restated:  # we asked for that call to be made twice
                 writes = call.name in tools and tools[call.name].side_effects
                 seen.uses.append(ToolUse(number, call.name, call.arguments, results[call.id], writes))
     seen.largest_bytes = len(turn.needs.message.encode())

@@ -1,8 +1,10 @@
 """Makes a turn part of its session, by one conditional write."""
 
+import random
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
+from shared import telemetry
 from shared.budget.ceiling import measure_drift
 from shared.health.ladder import HealthState
 from shared.memory import transcript
@@ -16,11 +18,11 @@ from shared.sessions.overlap import mark
 from shared.sessions.snapshot import ChatMark, Pause, Snapshot
 from shared.sessions.subjects import publish
 from shared.sessions.turn_log import TurnRecord
-from shared.turn.call_model import Step
 from shared.turn.health import escalates, judge, with_step
 from shared.turn.merge_findings import findings_of, shortfall
 from shared.turn.receipts import MESSAGE_FRAME_TOKENS, prompt_marks, receipt
-from shared.turn.turn import ToolRound, Turn
+from shared.turn.records import Step
+from shared.turn.turn import Turn
 from shared.types.actions import PendingCall
 from shared.types.chat import Message
 from shared.types.grounding import Grounding
@@ -32,8 +34,8 @@ _QUESTION_CHARS = 500
 
 def judged(turn: Turn) -> tuple[TurnRecord, HealthState]:
     """The turn as it ends at its current step, and the session's health after it."""
-    compiled = turn.load(f"prompt-{turn.step}", CompiledPrompt)
-    steps = [turn.load(f"step-{step}", Step) for step in range(turn.step + 1)]
+    compiled = turn.records.prompt(turn.step).load()
+    steps = [turn.records.step(step).load() for step in range(turn.step + 1)]
     standing = judge(turn, compiled, steps)
     result, message = _result(turn, compiled, steps, standing), turn.needs.message
     return TurnRecord(
@@ -41,10 +43,10 @@ def judged(turn: Turn) -> tuple[TurnRecord, HealthState]:
     ), standing
 
 
-def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot: snapshot) -> TurnResult:
+def persist_state(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot: snapshot) -> TurnResult:
     """`staged` adds what the turn started from, and is not in the session yet."""
     attempt, needs, sessions, profile = turn.attempt, turn.needs, turn.runtime.sessions, turn.named_profile.profile
-    compiled, last = turn.load(f"prompt-{turn.step}", CompiledPrompt), turn.load(f"step-{turn.step}", Step).reply
+    compiled, last = turn.records.prompt(turn.step).load(), turn.records.step(turn.step).load().reply
     record, standing = judged(turn)
     result = turn.blobs.save(attempt.key(turn_log.RECORD), record).result
 
@@ -106,7 +108,18 @@ def commit(turn: Turn, staged: Callable[[Snapshot], Snapshot] = lambda snapshot:
     if attempt.turn == profile.health.baseline.opening_turns and not (result.tool_calls or attempt.rehearses):
         tally = standing.watch.tally + turn.base.relabelled
         add_to_baseline(sessions.store, attempt.tenant, profile.task_class, attempt.id, tally)
+    if not attempt.rehearses:
+        _measure(turn, result)
     return result
+
+
+def _measure(turn: Turn, result: TurnResult) -> None:
+    """Adds the turn to the metrics, and to the shadow curve. An answer with no value in it says nothing of accuracy."""
+    telemetry.turn_committed(result)
+    profile, grounding = turn.named_profile.profile, result.grounding
+    if grounding.verdict is not None and random.random() < profile.calibration.shadow_share:
+        held, tokens = turn.runtime.calibration(profile), result.receipt.prompt_tokens
+        turn.runtime.calibrations.sample(held, tokens, profile.calibration, right=grounding.holds)
 
 
 def withholds_calls(turn: Turn, grounding: Grounding) -> bool:
@@ -116,7 +129,7 @@ def withholds_calls(turn: Turn, grounding: Grounding) -> bool:
 def _result(turn: Turn, compiled: CompiledPrompt, steps: list[Step], standing: HealthState) -> TurnResult:
     last, policy = steps[-1], turn.named_profile.profile.grounding
     withheld = policy.policy == "withhold" and not last.grounding.holds and not turn.observes
-    pending = turn.load(f"pending-{turn.step}", ToolRound).pending if last.then == "tools" else ()
+    pending = turn.records.pending(turn.step).load().pending if last.then == "tools" else ()
     findings = findings_of(turn)
     text = "\n\n".join(filter(None, [last.reply.text, shortfall(findings, compiled) if findings else None]))
     found = (

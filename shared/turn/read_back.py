@@ -2,8 +2,8 @@
 
 from itertools import chain
 
-from shared.prompt.material import CompiledPrompt, round_items
-from shared.turn.call_model import current_rounds
+from shared.prompt.material import round_items
+from shared.turn.check_budget import current_rounds
 from shared.turn.history import Conversation
 from shared.turn.scope import Scope
 from shared.turn.turn import Turn
@@ -13,9 +13,7 @@ from shared.window.read_tool import read
 
 def read_folded(turn: Turn, scope: Scope, arguments: str, limit_tokens: int) -> tuple[str, list[Slice]]:
     """The result, and the part of it that is a source. The model's own earlier words are none."""
-    whole = {
-        ref for first, last in turn.load(f"prompt-{turn.step}", CompiledPrompt).whole for ref in range(first, last + 1)
-    }
+    whole = {ref for first, last in turn.records.prompt(turn.step).load().whole for ref in range(first, last + 1)}
     past = Conversation(turn, scope).everything()
     items = chain(past, *round_items(current_rounds(turn), past[-1].ref))
     folded = [item for item in items if item.ref not in whole and item.message.role != "system"]

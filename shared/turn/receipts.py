@@ -5,7 +5,7 @@ from itertools import takewhile
 from operator import eq
 
 from shared.prompt.material import CompiledPrompt
-from shared.turn.load_slices import Slices
+from shared.turn.load_slices import load_slices
 from shared.turn.merge_findings import findings_of, shortfall
 from shared.turn.turn import Turn
 from shared.types.chat import Call, Message, Prompt, Reply, Usage
@@ -21,8 +21,8 @@ def receipt(
     turn: Turn, compiled: CompiledPrompt, replies: Sequence[Reply], health: Health, judging: Sequence[Call] = ()
 ) -> Receipt:
     """`replies` are the main model's, in order. There are none for a prompt that is only shown."""
-    needs, budget, gathered = turn.needs, turn.model.budget, turn.load("gathered", Slices)
-    helpers = [*needs.calls, *(call for played in turn.rounds for call in played.calls), *judging]
+    needs, budget, gathered = turn.needs, turn.model.budget, load_slices(turn)
+    helpers = [*needs.calls, *(call for done in turn.rounds for call in done.calls), *judging]
     every = [*(call.reply for call in helpers), *replies]
     fixed = sum(compiled.sections.get(name, 0) for name in ("instructions", "rules", "facts", "question"))
     notes = [*needs.notes, *compiled.caveats]
@@ -90,11 +90,7 @@ def _repeated_tokens(turn: Turn, compiled: CompiledPrompt) -> int | None:
     """In whole messages, so it may be a little low."""
     if turn.needs.proxied and not turn.needs.proxied.kept:
         return None
-    before = (
-        prompt_marks(turn.load(f"prompt-{turn.step - 1}", CompiledPrompt).prompt)
-        if turn.step
-        else turn.base.last_prompt
-    )
+    before = prompt_marks(turn.records.prompt(turn.step - 1).load().prompt) if turn.step else turn.base.last_prompt
     same = sum(1 for _ in takewhile(bool, map(eq, before, prompt_marks(compiled.prompt))))
     start = compiled.prompt.model_copy(update={"messages": compiled.prompt.messages[: same - 1]})
     return min(turn.model.count_prompt(start), compiled.tokens) if same > 1 else 0

@@ -2,7 +2,8 @@
 
 from shared.sessions.snapshot import Pause
 from shared.sessions.turn_log import is_filed
-from shared.turn.turn import Needs, Turn
+from shared.turn.records import Needs
+from shared.turn.turn import Turn
 from shared.types.problem import Problem
 from shared.types.turn import TurnRequest
 
@@ -21,11 +22,14 @@ def resume(turn: Turn, request: TurnRequest) -> tuple[Pause, Needs]:
     if subject != earlier.view.subject or (request.profile or turn.base.profile) != earlier.view.profile:
         cause = "The waiting calls were made for another subject or profile."
         raise Problem(409, "subject_changed", cause, "Name that one again, or send a new message to drop the calls.")
-    steps = range(paused.step + 1)
-    for name in [*(f"{kind}-{n}" for n in steps for kind in ("prompt", "step")), *(f"round-{n}" for n in steps[:-1])]:
-        turn.blobs.raw.create(turn.attempt.key(f"{name}.json"), turn.blobs.read(paused.attempt.key(f"{name}.json")))
-    if findings := turn.blobs.raw.read(paused.attempt.key("findings.json")):
-        turn.blobs.raw.create(turn.attempt.key("findings.json"), findings)
+    old, new = earlier.records, turn.records
+    for step in range(paused.step + 1):
+        new.prompt(step).save(old.prompt(step).load())
+        new.step(step).save(old.step(step).load())
+        if step < paused.step:
+            new.round(step).save(old.round(step).load())
+    if findings := old.findings.find():
+        new.findings.save(findings)
     return paused, earlier.needs
 
 

@@ -1,44 +1,24 @@
 """One subagent: a fresh context, its share of the evidence, read-only tools, and three steps at most."""
 
-from functools import cached_property
-
-from shared.evidence.tools import TOOLS, ReadAll, run_tool
+from shared.evidence.tools import TOOLS, ReadAll, look_up
 from shared.prompt import sections
 from shared.prompt.compiler import compile_prompt
 from shared.prompt.material import Material, Round
 from shared.prompt.selection import fit_slices
 from shared.prompt.slices import evidence
 from shared.subagents.findings import SCHEMA, locate
-from shared.subagents.shares import Share, divide
+from shared.subagents.shares import divide
 from shared.templates import render
 from shared.tools.toolbox import ProfileTool, ToolFailed, ToolRefused
+from shared.turn.records import Report, SubagentCall
 from shared.turn.scope import Scope
 from shared.turn.turn import Turn
-from shared.types.base import Stored
 from shared.types.chat import Call, Message, Prompt, Reply, ToolCall, Usage
 from shared.types.evidence import Line, Slice
 
 MAX_STEPS = 3
 _RESULTS_SHARE = 0.1
 _MAX_CALLS = 2
-
-
-class Report(Stored):
-    findings: tuple[Slice, ...] | None
-    """None if the reply is of no use."""
-    cut: bool = False
-    """The output limit ended the reply. Its findings stand, but the share does not count as read."""
-    unquoted: int = 0
-    calls: int
-    usage: Usage
-
-    @property
-    def whole(self) -> bool:
-        return self.findings is not None and not self.cut
-
-
-class _Asked(Stored):
-    call: Call
 
 
 def frame_of(turn: Turn) -> Material:
@@ -61,18 +41,14 @@ def _own_tools(turn: Turn) -> dict[str, ProfileTool]:
     return {n: t for n, t in tools if n in allowed and not (t.side_effects or t.needs_approval or t.client_side)}
 
 
-class Subagent:
+def run_subagent(turn: Turn, level: int, share: int) -> Report:
+    return turn.records.report(level, share).once(lambda: _Subagent(turn, level, share).run())
+
+
+class _Subagent:
     def __init__(self, turn: Turn, level: int, number: int) -> None:
-        self._turn = turn
-        self.name, self.share_name = f"subagent-{level}-{number}", f"share-{level}-{number}"
-
-    @cached_property
-    def share(self) -> Share:
-        return self._turn.load(self.share_name, Share)
-
-    def calls(self) -> list[Call]:
-        asked = (self._turn.find(f"{self.name}-{step}", _Asked) for step in range(MAX_STEPS))
-        return [one.call for one in asked if one]
+        self._turn, self._level, self._number = turn, level, number
+        self.share = turn.records.share(level, number).load()
 
     def run(self) -> Report:
         model, rounds, usage = self._turn.subagent_model, list[Round](), Usage()
@@ -93,11 +69,11 @@ class Subagent:
         return Report(findings=tuple(located[0]), cut=reply.cut, unquoted=located[1], calls=step + 1, usage=usage)
 
     def _ask(self, step: int, prompt: Prompt) -> Reply:
-        turn, name = self._turn, f"{self.name}-{step}"
-        if stored := turn.find(name, _Asked):
-            return stored.call.reply
-        call = Call(purpose="subagent", prompt=prompt, reply=turn.subagent_model.complete(prompt))
-        return turn.save(name, _Asked(call=call)).call.reply
+        def ask() -> SubagentCall:
+            reply = self._turn.subagent_model.complete(prompt)
+            return SubagentCall(call=Call(purpose="subagent", prompt=prompt, reply=reply))
+
+        return self._turn.records.subagent_call(self._level, self._number, step).once(ask).call.reply
 
     def _tool_round(self, step: int, reply: Reply) -> Round:
         model, today = self._turn.subagent_model, self._turn.today
@@ -131,5 +107,5 @@ class Subagent:
             parts = divide([whole], limit_tokens, count)
             return parts[0].slices[0].model_copy(update={"more": len(parts) - 1})
         own = Scope(turn).database.only(key for piece in self.share.slices for key in piece.dataset_ids)
-        found = run_tool(call, own, turn.needs.message, count, limit_tokens)
+        found = look_up(call, own, turn.needs.message, count, limit_tokens)
         return "Error: you are reading your part already." if isinstance(found, ReadAll) else found

@@ -6,22 +6,21 @@ from typing import Any
 
 from shared.data.catalog import DataRef
 from shared.data.upload import Upload
-from shared.evidence.tools import TOOLS, ReadAll, run_tool
+from shared.evidence.tools import TOOLS, ReadAll, look_up
 from shared.prompt import sections
-from shared.prompt.material import CompiledPrompt
 from shared.prompt.selection import fit_slices
 from shared.prompt.slices import evidence
 from shared.sessions.snapshot import Changes
 from shared.templates import render
 from shared.tools.toolbox import ProfileTool, ToolFailed, ToolRefused
 from shared.turn import tool_results
-from shared.turn.call_model import Step
 from shared.turn.effects import Effects
 from shared.turn.load_slices import may_delegate
 from shared.turn.merge_findings import to_read
 from shared.turn.read_back import read_folded
+from shared.turn.records import ToolRound
 from shared.turn.scope import Scope
-from shared.turn.turn import ToolRound, Turn
+from shared.turn.turn import Turn
 from shared.types.actions import PendingCall
 from shared.types.chat import Message, ToolCall
 from shared.types.evidence import Line, Slice
@@ -54,10 +53,15 @@ class _ValidCall:
         return tool_results.canonical(self.arguments)
 
 
+def run_tool(turn: Turn) -> ToolRound:
+    done = turn.records.round(turn.step).find() or ToolStep(turn).run()
+    return (turn.records.pending if done.pending else turn.records.round)(turn.step).save(done)
+
+
 class ToolStep:
     def __init__(self, turn: Turn) -> None:
         self._turn, self._profile, self._effects = turn, turn.named_profile.profile, Effects(turn)
-        step = turn.load(f"step-{turn.step}", Step)
+        step = turn.records.step(turn.step).load()
         self._reply = step.reply
         # Ids of our own: models reuse theirs, and a provider then cannot pair a result with its call.
         self._calls = [
@@ -119,7 +123,7 @@ class ToolStep:
     def _look(self, call: ToolCall, scope: Scope) -> Result:
         """Runs `query` or `read`."""
         turn = self._turn
-        found = run_tool(call, scope.database, turn.needs.message, turn.model.count, self._limit_tokens)
+        found = look_up(call, scope.database, turn.needs.message, turn.model.count, self._limit_tokens)
         if not isinstance(found, ReadAll):
             return sections.inert(found) if isinstance(found, str) else [found]
         if to_read(turn) or not may_delegate(turn):
@@ -139,7 +143,7 @@ class ToolStep:
         except ToolRefused as refused:
             return f"Refused, and not run: {sections.inert(refused.message)}"
         rules = self._profile.rules_of(call.name)
-        if rules and call.name not in self._turn.load(f"prompt-{self._turn.step}", CompiledPrompt).restated:
+        if rules and call.name not in self._turn.records.prompt(self._turn.step).load().restated:
             self._restated.append(call.name)
             return render("restate", tool=call.name, rules=rules)
         return _ValidCall(call, tools[call.name], arguments)

@@ -1,26 +1,20 @@
 """What every step of one attempt works from."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property, reduce
-from typing import Literal
 from zoneinfo import ZoneInfo
 
 from shared.budget.metered import MeteredModel
-from shared.calibration.record import Limits
 from shared.data.catalog import DataRef
-from shared.memory.entries import Entry
 from shared.profiles.loader import NamedProfile
 from shared.prompt.agent_input import AgentInput
-from shared.prompt.material import Round
 from shared.runtime import Runtime
-from shared.sessions.document import Attempt
+from shared.sessions.document import Attempt, SessionDocument
 from shared.sessions.snapshot import Changes, Snapshot
-from shared.stores.blobs import Blobs
-from shared.types.actions import Approval, PendingCall, ToolResult
-from shared.types.base import Stored
-from shared.types.chat import Call
-from shared.types.evidence import Slice
-from shared.types.turn import RefusedFact, TurnRequest
+from shared.stores.blobs import Blobs, DraftBlobs
+from shared.turn.records import Needs, Records, ToolRound
+from shared.types.ids import new_token
+from shared.types.turn import TurnRequest
 
 MAX_STEPS = 12
 
@@ -35,68 +29,20 @@ class AgentRequest(TurnRequest):
         return self.proxied is None and super().needs_message
 
 
-class Needs(Stored):
-    """What `classify_needs` made of the request."""
-
-    message: str
-    """As prompts show it. An oversized message is among the data, and this is its two ends."""
-    changes: Changes
-    pinned: bool = False
-    time_zone: str = "UTC"
-    calibrated: Limits = Limits()
-    """Read once, so that every step has the same ceiling."""
-    heard: int = 0
-    """How many of the first facts among the changes came from the subject's other sessions."""
-    shared_data: tuple[DataRef, ...] = ()
-    routed: tuple[Slice, ...] = ()
-    """The results of the router's statements."""
-    read_all: tuple[str, ...] = ()
-    """The keys of the data that the router wants subagents to read."""
-    router: Literal["off", "not_needed", "asked"] = "off"
-    extraction: Literal["off", "ran", "failed"] = "off"
-    unextracted: tuple[Entry, ...] = ()
-    refused: tuple[RefusedFact, ...] = ()
-    calls: tuple[Call, ...] = ()
-    notes: tuple[str, ...] = ()
-    exhaustive: bool | None = None
-    proxied: AgentInput | None = None
-    resumes_at: int | None = None
-    """The step whose tool calls were waiting."""
-    remark: str = ""
-    """A message that came with the results or approvals."""
-    tool_results: tuple[ToolResult, ...] = ()
-    approvals: tuple[Approval, ...] = ()
-
-
-class ToolRound(Round):
-    """A finished step, with what it changed. Or one that cannot finish until the caller answers `pending`."""
-
-    changes: Changes = Changes()
-    calls: tuple[Call, ...] = ()
-    pending: tuple[PendingCall, ...] = ()
-    read_from: dict[str, str] = {}
-    """By call id, the keys of the data that its result shows, with spaces between them."""
-    read_all: tuple[str, ...] = ()
-    """The keys of the data that the model wants subagents to read."""
-
-
 class Turn:
-    """Each step stores its result under a name, which is how the next step, perhaps on another instance, finds it."""
-
     def __init__(self, runtime: Runtime, attempt: Attempt, blobs: Blobs | None = None, *, step: int = 0) -> None:
         self.step = step
         self.runtime = runtime
         self.attempt = attempt
         self.blobs = blobs or runtime.sessions.blobs
+        self.records = Records(self.blobs, attempt)
 
-    def save[T: Stored](self, name: str, value: T) -> T:
-        return self.blobs.save(self.attempt.key(f"{name}.json"), value)
-
-    def find[T: Stored](self, name: str, kind: type[T]) -> T | None:
-        return self.blobs.find(self.attempt.key(f"{name}.json"), kind)
-
-    def load[T: Stored](self, name: str, kind: type[T]) -> T:
-        return self.blobs.load(self.attempt.key(f"{name}.json"), kind)
+    @classmethod
+    def draft(cls, runtime: Runtime, on: SessionDocument | Attempt) -> "Turn":
+        """What it saves stays in memory."""
+        if isinstance(on, SessionDocument):
+            on = Attempt.on(on, new_token(), datetime.now(UTC), request_digest="", key_digest=None)
+        return cls(runtime, on, DraftBlobs(runtime.sessions.blobs))
 
     @cached_property
     def base(self) -> Snapshot:
@@ -104,17 +50,17 @@ class Turn:
 
     @cached_property
     def needs(self) -> Needs:
-        return self.load("needs", Needs)
+        return self.records.needs.load()
 
     @cached_property
     def rounds(self) -> list[ToolRound]:
-        return [self.load(f"round-{earlier}", ToolRound) for earlier in range(self.step)]
+        return [self.records.round(earlier).load() for earlier in range(self.step)]
 
     @cached_property
     def changes(self) -> Changes:
         """Those of steps before a pause were committed with it."""
         own = self.rounds[self.needs.resumes_at or 0 :]
-        return reduce(Changes.then, (played.changes for played in own), self.needs.changes)
+        return reduce(Changes.then, (done.changes for done in own), self.needs.changes)
 
     @property
     def now(self) -> datetime:

@@ -2,7 +2,7 @@
 
     python -m tests.frozen.freeze
 
-It refuses to overwrite: a format's files are written once, and a new format gets new files.
+A file that exists is left alone: each format, and each orchestration version, is written once.
 """
 
 import gzip
@@ -23,6 +23,7 @@ from tests.suites.test_runs import CODE, NEEDLE, failing_past
 from tests.tools.shop import call, script
 
 HERE = Path(__file__).parent
+VERSION = json.loads((HERE.parents[1] / "host.json").read_text())["extensions"]["durableTask"]["defaultVersion"]
 LABS = "date,test,value,unit\n2026-01-05,Ferritin,41,ng/mL\n2026-03-02,Ferritin,58,ng/mL\n"
 PROFILE = {"tools": [{"name": "locate", "description": "Where the device is.", "client": True}]}
 
@@ -57,8 +58,7 @@ def play(http, model):
 
 
 def main():
-    if (stored := HERE / f"format-{FORMAT}.zip").exists():
-        raise SystemExit(f"{stored.name} exists.")
+    stored, saved = HERE / f"format-{FORMAT}.zip", HERE / f"histories-{VERSION}.json.gz"
     histories, complete = {}, Backend.CompleteOrchestratorTask
 
     def record(backend, request, context):
@@ -75,8 +75,10 @@ def main():
         settings = {"profiles": folder, "data_dir": f"{folder}/data", "embeddings": "off", "context_window": 8000}
         with running(**settings, max_prompt_tokens=2000) as service:
             play(service.http, service.model)
-        shutil.make_archive(stored.with_suffix(""), "zip", f"{folder}/data")
-    (HERE / f"histories-{FORMAT}.json.gz").write_bytes(gzip.compress(json.dumps(list(histories.values())).encode()))
+        if not stored.exists():
+            shutil.make_archive(stored.with_suffix(""), "zip", f"{folder}/data")
+    if not saved.exists():
+        saved.write_bytes(gzip.compress(json.dumps(list(histories.values())).encode()))
 
 
 if __name__ == "__main__":

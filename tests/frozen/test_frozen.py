@@ -13,7 +13,7 @@ from google.protobuf.json_format import ParseDict
 
 import function_app
 from clearhead.host.functions import list_functions, triggered_by
-from tests.frozen.freeze import HERE, LABS, PROFILE
+from tests.frozen.freeze import HERE, LABS, PROFILE, VERSION
 from tests.service import ok
 
 ENDINGS = (pb.ORCHESTRATION_STATUS_COMPLETED, pb.ORCHESTRATION_STATUS_CONTINUED_AS_NEW)
@@ -83,8 +83,17 @@ def replayed(history):
     return actions_after(history)[-1].completeOrchestration.orchestrationStatus
 
 
+def histories(version):
+    return gzip.decompress((HERE / f"histories-{version}.json.gz").read_bytes()).decode()
+
+
+def test_histories_of_version_1_replay_but_for_a_cell_that_had_turns_as_children():
+    failed = [json.dumps(history) for history in json.loads(histories(1)) if replayed(history) not in ENDINGS]
+    assert all('"suite_cell"' in text and '"turn"' in text and "play_cell" in text for text in failed)
+
+
 def test_saved_histories_replay():
-    text = gzip.decompress((HERE / "histories-1.json.gz").read_bytes()).decode()
+    text = histories(VERSION)
     assert all(name in text for name in ("timerFired", "run_tool", "run_subagent", "release_claim", "finish_run"))
     assert "erritin" not in text and "7741" not in text, "no content reaches the engine"
     assert all(replayed(history) in ENDINGS for history in json.loads(text))
@@ -94,10 +103,10 @@ def test_saved_histories_replay():
 
 def test_a_child_orchestration_has_its_parents_version():
     children = {}
-    for history in json.loads(gzip.decompress((HERE / "histories-1.json.gz").read_bytes())):
+    for history in json.loads(histories(VERSION)):
         events = history["events"]
         if created := [at for at, event in enumerate(events) if "subOrchestrationInstanceCreated" in event]:
             next(event for event in events if "executionStarted" in event)["executionStarted"]["version"] = "7"
             for action in actions_after(history | {"events": events[: created[0]]}):
                 children[action.createSubOrchestration.name] = action.createSubOrchestration.version.value
-    assert children == {"suite_cell": "7", "turn": "7"}
+    assert children == {"suite_cell": "7"}

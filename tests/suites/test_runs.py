@@ -7,7 +7,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from shared.runtime import runtime
+from shared.suites import cell
 from shared.suites.runs import Runs
+from shared.types.problem import Problem
 from tests.model_server import prompt_tokens, text_of
 from tests.service import ok
 from tests.tools.shop import Shop, call, script
@@ -250,3 +252,18 @@ def test_shadow_samples_hold_numbers_and_only_propose(service):
         runtime().calibrations.sample(runtime().calibration(profile), tokens, profile.calibration, right=right)
     held = ok(service.http.get(CALIBRATION))
     assert (held["active"], [one["limits"]["ceiling_tokens"] for one in held["versions"]]) == (None, [1600])
+
+
+def test_a_step_whose_worker_dies_after_the_commit_repeats_no_turn(service, suites, monkeypatch):
+    run_turn, turns = cell.run_turn, []
+
+    def dying(turn, request):
+        taken = run_turn(turn, request)
+        turns.append(turn.attempt.turn)
+        if len(turns) == 1:
+            raise Problem(503, "store_unavailable", "The store did not answer.", "Try again.", retry_after_s=0)
+        return taken
+
+    monkeypatch.setattr(cell, "run_turn", dying)
+    run = suites.run("session", cases=[CODE])
+    assert (run["errors"], turns, len(service.model.calls)) == (0, [1, 1, 2, 3], 6)

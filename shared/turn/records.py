@@ -1,0 +1,185 @@
+"""The values that the steps of a turn hand each other, and where each is kept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from shared.calibration.record import Limits
+from shared.data.catalog import DataRef
+from shared.health.webhook import Escalation
+from shared.memory.entries import Entry
+from shared.prompt.agent_input import AgentInput
+from shared.prompt.material import CompiledPrompt, Material, Round
+from shared.sessions.document import Attempt
+from shared.sessions.failure import Failure
+from shared.sessions.snapshot import Changes
+from shared.stores.blobs import Blobs
+from shared.subagents.shares import Share
+from shared.types.actions import Approval, PendingCall, ToolResult
+from shared.types.base import Stored
+from shared.types.chat import Call, Reply, Usage
+from shared.types.evidence import Slice
+from shared.types.grounding import Grounding, Untraced
+from shared.types.turn import Coverage, RefusedFact
+
+Then = Literal["tools", "retry", "commit"]
+
+
+class Needs(Stored):
+    """What `classify_needs` made of the request."""
+
+    message: str
+    """As prompts show it. An oversized message is among the data, and this is its two ends."""
+    changes: Changes
+    pinned: bool = False
+    time_zone: str = "UTC"
+    calibrated: Limits = Limits()
+    """Read once, so that every step has the same ceiling."""
+    heard: int = 0
+    """How many of the first facts among the changes came from the subject's other sessions."""
+    shared_data: tuple[DataRef, ...] = ()
+    routed: tuple[Slice, ...] = ()
+    """The results of the router's statements."""
+    read_all: tuple[str, ...] = ()
+    """The keys of the data that the router wants subagents to read."""
+    router: Literal["off", "not_needed", "asked"] = "off"
+    extraction: Literal["off", "ran", "failed"] = "off"
+    unextracted: tuple[Entry, ...] = ()
+    refused: tuple[RefusedFact, ...] = ()
+    calls: tuple[Call, ...] = ()
+    notes: tuple[str, ...] = ()
+    exhaustive: bool | None = None
+    proxied: AgentInput | None = None
+    resumes_at: int | None = None
+    """The step whose tool calls were waiting."""
+    remark: str = ""
+    """A message that came with the results or approvals."""
+    tool_results: tuple[ToolResult, ...] = ()
+    approvals: tuple[Approval, ...] = ()
+
+
+class ToolRound(Round):
+    """A finished step, with what it changed. Or one that cannot finish until the caller answers `pending`."""
+
+    changes: Changes = Changes()
+    calls: tuple[Call, ...] = ()
+    pending: tuple[PendingCall, ...] = ()
+    read_from: dict[str, str] = {}
+    """By call id, the keys of the data that its result shows, with spaces between them."""
+    read_all: tuple[str, ...] = ()
+    """The keys of the data that the model wants subagents to read."""
+
+
+class Slices(Stored):
+    """What `load_slices` found."""
+
+    material: Material
+    read_all: tuple[str, ...] = ()
+    """The keys of the data that subagents are to read."""
+    router: Literal["off", "not_needed", "used", "fell_back"]
+
+
+class Step(Stored):
+    """A reply of the model, checked."""
+
+    reply: Reply
+    grounding: Grounding
+    then: Then
+    sent: bool = True
+    """False if the circuit breaker kept the prompt from the model, in which case the reply is the profile's."""
+    untraced: dict[int, tuple[Untraced, ...]] = {}
+    """By the place of a tool call in the reply, its values that are in no source."""
+    calls: tuple[Call, ...] = ()
+    """The router's, to judge the reply."""
+
+
+class Level(Stored):
+    """One round of reading. With no shares, `findings` go to the answering prompt."""
+
+    shares: int
+    lines: int = 0
+    findings: tuple[Slice, ...] = ()
+    coverage: Coverage = Coverage()
+    """Of the levels before this one."""
+    usage: Usage = Usage()
+
+
+class Report(Stored):
+    findings: tuple[Slice, ...] | None
+    """None if the reply is of no use."""
+    cut: bool = False
+    """The output limit ended the reply. Its findings stand, but the share does not count as read."""
+    unquoted: int = 0
+    calls: int
+    usage: Usage
+
+    @property
+    def whole(self) -> bool:
+        return self.findings is not None and not self.cut
+
+
+class SubagentCall(Stored):
+    call: Call
+
+
+@dataclass(frozen=True)
+class Slot[T: Stored]:
+    """The place of one value. The first to be saved there stands, so a step that is delivered twice has one result."""
+
+    blobs: Blobs
+    key: str
+    kind: type[T]
+
+    def find(self) -> T | None:
+        return self.blobs.find(self.key, self.kind)
+
+    def load(self) -> T:
+        return self.blobs.load(self.key, self.kind)
+
+    def save(self, value: T) -> T:
+        return self.blobs.save(self.key, value)
+
+    def once(self, make: Callable[[], T]) -> T:
+        return self.find() or self.save(make())
+
+
+class Records:
+    """Of one attempt. The next step may run on another instance, and finds them here."""
+
+    def __init__(self, blobs: Blobs, attempt: Attempt) -> None:
+        self._blobs, self._attempt = blobs, attempt
+        self.needs = self._slot("needs", Needs)
+        self.slices = self._slot("gathered", Slices)
+        self.findings = self._slot("findings", Level)
+        self.escalation = self._slot("escalation", Escalation)
+
+    def prompt(self, step: int) -> Slot[CompiledPrompt]:
+        return self._slot(f"prompt-{step}", CompiledPrompt)
+
+    def step(self, step: int) -> Slot[Step]:
+        return self._slot(f"step-{step}", Step)
+
+    def round(self, step: int) -> Slot[ToolRound]:
+        return self._slot(f"round-{step}", ToolRound)
+
+    def pending(self, step: int) -> Slot[ToolRound]:
+        return self._slot(f"pending-{step}", ToolRound)
+
+    def level(self, level: int) -> Slot[Level]:
+        return self._slot(f"level-{level}", Level)
+
+    def share(self, level: int, share: int) -> Slot[Share]:
+        return self._slot(f"share-{level}-{share}", Share)
+
+    def report(self, level: int, share: int) -> Slot[Report]:
+        return self._slot(f"subagent-{level}-{share}", Report)
+
+    def subagent_call(self, level: int, share: int, step: int) -> Slot[SubagentCall]:
+        return self._slot(f"subagent-{level}-{share}-{step}", SubagentCall)
+
+    def failure(self, name: str) -> Slot[Failure]:
+        """Each try that fails has its own, and the engine is given the name."""
+        return self._slot(name, Failure)
+
+    def _slot[T: Stored](self, name: str, kind: type[T]) -> Slot[T]:
+        return Slot(self._blobs, self._attempt.key(f"{name}.json"), kind)
