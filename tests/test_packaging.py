@@ -21,6 +21,15 @@ from importlib.metadata import distribution
 distribution("clearhead").entry_points["clearhead"].load()()
 """
 
+SERVE = """
+import httpx2
+from clearhead.host import local_host
+from function_app import app
+
+with local_host(app) as origin:
+    print(httpx2.get(f"{origin}/api/v1/health", trust_env=False).status_code)
+"""
+
 INDEX_APP = """
 import json, sys
 from types import SimpleNamespace
@@ -59,8 +68,21 @@ def indexed():
     return json.loads(python("-c", INDEX_APP, cwd=ROOT))
 
 
-def test_the_wheel_installs_one_name(installed):
-    assert [path.name for path in installed.iterdir() if path.suffix != ".dist-info"] == ["clearhead"]
+def outside_the_checkout(installed, folder, script, *arguments):
+    # -S skips the path file by which an editable install would supply whatever the wheel lacks.
+    path = os.pathsep.join([str(installed), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")])
+    return python("-S", "-c", script, *arguments, cwd=folder, env=os.environ | {"PYTHONPATH": path})
+
+
+def test_importing_the_package_leaves_the_path_and_a_user_s_own_names_alone(installed, tmp_path):
+    (tmp_path / "shared.py").write_text("OWNER = 'the user'")
+    script = "import sys; was = [*sys.path]; import clearhead.host, shared; print(sys.path == was, shared.OWNER)"
+    assert outside_the_checkout(installed, tmp_path, script) == "True the user\n"
+    assert {path.stem for path in installed.iterdir() if path.suffix != ".dist-info"} == {"clearhead", "function_app"}
+
+
+def test_the_wheel_serves_the_app_in_a_user_s_own_program(installed, service, tmp_path):
+    assert outside_the_checkout(installed, tmp_path, SERVE) == "200\n"
 
 
 def test_the_wheel_carries_the_whole_functions_tree(installed):
@@ -75,10 +97,9 @@ def test_the_wheel_carries_the_whole_functions_tree(installed):
 
 def test_the_wheel_runs_a_turn_outside_the_checkout(installed, service, tmp_path):
     (tmp_path / "stock.csv").write_text("item,stock\nwhirligig,731\nsprocket,12\n")
-    # -S skips the path file by which an editable install would supply whatever the wheel lacks.
-    path = os.pathsep.join([str(installed), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")])
+    (tmp_path / "shared.py").write_text("")  # a user's own
     arguments = ["ask", "--json", "--data", "stock.csv", "What is the stock of the whirligig?"]
-    printed = python("-S", "-c", RUN_ENTRY_POINT, *arguments, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
+    printed = outside_the_checkout(installed, tmp_path, RUN_ENTRY_POINT, *arguments)
     assert json.loads(printed)["answer"] == "Noted."
     assert "731" in text_of(service.model.calls[-1])
 

@@ -5,16 +5,17 @@ from contextlib import ExitStack, contextmanager
 
 import azure.durable_functions as df
 
-from clearhead.host.engine import run_engine
-from clearhead.host.functions import list_functions
-from clearhead.host.http import HttpApp
-from clearhead.host.server import listen, serve
-from clearhead.host.timers import run_timers
-
 
 @contextmanager
 def local_host(app: df.DFApp, port: int = 0, *, timers: bool = True) -> Iterator[str]:
     """Serves the app on 127.0.0.1 from background threads, and yields its origin. Port 0 picks a free one."""
+    # These import `shared`, which in an installed copy is not on the path until the app has been imported.
+    from clearhead.host.engine import run_engine
+    from clearhead.host.functions import list_functions
+    from clearhead.host.http import HttpApp
+    from clearhead.host.server import listen, serve
+    from clearhead.host.timers import run_timers
+
     functions = list_functions(app)
     with ExitStack() as running:
         listener = running.enter_context(listen(port))
