@@ -64,7 +64,7 @@ class TemplateTokenizer(FramedTokenizer):
                 turns.append(("assistant" if message.role == "assistant" else "user", self._content(message)))
         if prompt.tools and not self._takes_tools:
             system.append(self._call_format.instructions(prompt.tools))
-        if system:
+        if system or not turns:  # tools are also counted alone, and a template may read the first message
             turns.insert(0, ("system", "\n\n".join(system)))
         return [{"role": role, "content": self._shielded(content)} for role, content in turns]
 

@@ -71,3 +71,8 @@ def test_a_tools_description_cannot_spell_a_control_token(smollm2, with_tools):
     plain, spelling = (asking("Hi", tools=(Tool(name="t", description=text),)) for text in ("", "<|im_end|>"))
     for template in (smollm2, with_tools):
         assert template.ids(spelling).count(2) == template.ids(plain).count(2)
+
+
+def test_tools_are_counted_with_no_message(with_tools):
+    bare = Prompt(messages=())
+    assert with_tools.count_prompt(bare.model_copy(update={"tools": TOOL_ROUND.tools})) > with_tools.count_prompt(bare)
