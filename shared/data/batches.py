@@ -71,7 +71,8 @@ class _Pool(Dataset):
         joined = [_joined(key, parts, nesting) for key in parts]
         infos, stored = index_tables(name, joined, known if known.name else None)
         update = {"name": name, "tables": infos, "passages": 0, "embedder": known.name or None}
-        update["notes"] = (*_passed_over(parts), *notes)
+        repeats = (note for table in joined for note in _repeats(table, parts[table.name]))
+        update["notes"] = (*repeats, *_passed_over(parts), *notes)
         catalog = Catalog.model_validate(batches[0].catalog.model_dump() | update)
         super().__init__(catalog, stored | index_passages([], None))
         self.tables = [
@@ -115,6 +116,23 @@ def _passed_over(parts: Mapping[str, Sequence[Table]]) -> Iterator[str]:
             flat = [t.source for t in tables if any(f"{field}.".startswith(path) for field in t.fields)]
             if inner.startswith(f"{outer}.") and flat:
                 yield f"{inner} lacks the entries of {', '.join(flat[:5])}, which are columns of {outer} ({path}…)."
+
+
+def _repeats(table: ParsedTable, parts: Sequence[Table]) -> Iterator[str]:
+    """Exports often overlap. Two events can also look alike, so such rows are kept, and the note goes with each figure."""
+    if table.parent or len(parts) < 2 or not table.columns:
+        return
+    cells = {str(at): column.values for at, column in enumerate(table.columns.values())}
+    batch = np.repeat(np.arange(len(parts)), [part.info.rows for part in parts])
+    alike = pa.table(cells | {"batch": batch}).group_by(list(cells), use_threads=False)
+    found = alike.aggregate([("batch", "min"), ("batch", "max")])
+    first, last = np.asarray(found["batch_min"]), np.asarray(found["batch_max"])
+    if len(repeated := np.flatnonzero(first != last)):
+        one, other = (parts[ends[repeated[0]]].source for ends in (first, last))
+        yield (
+            f"Rows of {table.name} that stand in more than one batch, such as {one} and {other}: {len(repeated)}. "
+            "Figures count them each time. SELECT DISTINCT counts them once."
+        )
 
 
 def _starts(parts: Sequence[Table]) -> list[int]:

@@ -48,8 +48,9 @@ def store(
 ) -> DataRef:
     """Nothing refers to the blobs until the caller commits the result. `held` is the version now under this name."""
     now, upload_digest = datetime.now(UTC), upload.digest
+    table = upload.table or (held.table if held and not held.shared else None)  # a corrected batch is still a batch
     if held and not held.shared and held.subject == upload.subject and held.digest == upload_digest:
-        return held.model_copy(update={"stored_at": now, "table": upload.table})
+        return held.model_copy(update={"stored_at": now, "table": table})
     options = upload.options
     if not refuse_ambiguity and upload.media_type.startswith(("text/plain", "text/markdown")):
         # It came inside a turn or from a tool, so it is text whatever it holds.
@@ -68,7 +69,7 @@ def store(
         tokens=_tokens(upload, ingested, tokenizer),
         stored_at=now,
         digest=upload_digest,
-        table=upload.table,
+        table=table,
     )
     blobs.raw.create(ref.raw_key, upload.content)
     blobs.raw.create(ref.index_key, ingested.index)

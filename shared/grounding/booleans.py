@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from shared.grounding import cues
 from shared.grounding.statements import Text
+from shared.text.cues import DENIAL
 from shared.text.terms import content_terms
 from shared.types.evidence import Line
 from shared.types.grounding import Untraced
@@ -18,7 +18,7 @@ def affirmed_falsehoods(answer: Text, sources: Sequence[Line]) -> Iterator[tuple
     holders = Counter(term for name in {name for name, _ in cells} for term in set(content_terms(name)))
     for start, end in (passage.span for passage in answer.passages if false and not passage.row):
         said = answer.text[start:end].strip()
-        if cues.NEGATION.search(said) or said.endswith("?"):
+        if DENIAL.search(said) or said.endswith("?"):
             continue
         found = {*content_terms(said), *content_terms(said.replace("-", ""))}
         for name in sorted(false) if found.isdisjoint(content_terms("false")) else ():

@@ -19,6 +19,8 @@ from shared.grounding.sources import MESSAGE, Sources, SourceValue
 from shared.grounding.statements import Statement, Text
 from shared.grounding.trends import check_trends
 from shared.grounding.verbatim import Verbatim
+from shared.text.cues import DENIAL
+from shared.text.numbers import CURRENCY_SIGNS
 from shared.text.passages import count_items
 from shared.text.sentences import sentence_starts
 from shared.text.terms import terms
@@ -146,7 +148,7 @@ def _objection(claim: Statement, held: SourceValue, case: Case) -> str | None:
 
 def _is_measured(claim: Statement) -> bool:
     unit = claim.mention.unit
-    return unit is not None and (unit.is_physical or bool(unit.of & {"%", "$", "€", "£"}))
+    return unit is not None and (unit.is_physical or bool(unit.of & {"%", *CURRENCY_SIGNS}))
 
 
 def _absence(claim: Statement, case: Case) -> str:
@@ -162,7 +164,7 @@ def _date_lone_number(case: Case) -> None:
     dates = [claim for claim in case.answer.statements if claim.mention.kind == "date"]
     if len(numbers) == len(dates) == 1 and not numbers[0].dates and not dates[0].name:
         sentence = case.answer.masked[slice(*dates[0].sentence)]
-        if not cues.CONTRAST.search(sentence) and not cues.NEGATION.search(sentence):
+        if not cues.CONTRAST.search(sentence) and not DENIAL.search(sentence):
             numbers[0].dates = case.answer.dates(dates[0].sentence)
 
 

@@ -7,6 +7,7 @@ from shared.grounding.case import Case
 from shared.grounding.equality import same_number
 from shared.grounding.sources import MESSAGE, SourceValue
 from shared.grounding.statements import Statement
+from shared.text.cues import DENIAL
 from shared.text.units import agree
 
 _ASSERTS = re.compile(r"(?:\b(?:is|was|are|were|costs?|has|had|takes?)|['’]s|[:=])(?:[ *]|indeed|still)*$", re.I)
@@ -16,7 +17,7 @@ _AGREES = re.compile(r"\W*(?:yes|correct|right|that['’]s (?:right|correct))\b"
 def contradicted_echo(claim: Statement, held: SourceValue, case: Case) -> str | None:
     if held.ref != MESSAGE or claim.mention.kind != "number" or not held.statement:
         return None
-    if cues.NEGATION.search(claim.before) or cues.SUPPOSITION.search(claim.before):
+    if DENIAL.search(claim.before) or cues.SUPPOSITION.search(claim.before):
         return None
     if not _ASSERTS.search(claim.before[-30:]) and not _AGREES.match(case.answer.text):
         return None

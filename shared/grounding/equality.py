@@ -7,6 +7,7 @@ from shared.grounding import cues
 from shared.grounding.sources import Sources, SourceValue
 from shared.grounding.statements import Statement
 from shared.text.mentions import Mention
+from shared.text.numbers import place_value
 from shared.text.periods import ANY_YEAR, Period
 
 _LONG_DECIMAL = Decimal("0.0001")
@@ -73,13 +74,13 @@ def rounds_to(claim: Statement, stored: Decimal) -> bool:
         return not error
     if _is_hedged(claim):
         # "About 200" is given to the hundred.
-        step = step if step < 1 else max(step, Decimal(1).scaleb(int(said.normalize().as_tuple().exponent)))
+        step = step if step < 1 else max(step, place_value(said.normalize()))
         if error <= step / 2 and (step <= 1 or error <= abs(stored) * _MAX_ROUNDING_ERROR):
             return True
     step = claim.mention.step
     if error > abs(stored) * _MAX_ROUNDING_ERROR:
         return False
-    is_long = Decimal(1).scaleb(int(stored.as_tuple().exponent)) <= _LONG_DECIMAL
+    is_long = place_value(stored) <= _LONG_DECIMAL
     return error <= step / 2 or (is_long and step < 1 and abs(said) < abs(stored) and error < step)
 
 

@@ -4,10 +4,10 @@ import re
 from itertools import islice, pairwise
 
 from shared.grounding.case import Case
-from shared.grounding.cues import naming_words
 from shared.grounding.equality import falls_on, same_number
 from shared.grounding.sources import MESSAGE, SourceValue
 from shared.grounding.statements import Statement, Words
+from shared.text.fillers import naming_words
 from shared.text.terms import stems
 from shared.text.units import agree
 

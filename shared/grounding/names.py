@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from shared.grounding.statements import Text
 from shared.text.memo import memo
+from shared.text.prose import CODE_BLOCK
 from shared.text.terms import STOP_WORDS, stems, words
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\b\w+://\S+", re.DOTALL)
+_CODE = re.compile(rf"{CODE_BLOCK.pattern}|`[^`\n]*`|\b\w+://\S+", re.DOTALL)
 _TITLE = re.compile(r"^[^\n:.]{0,6}\.?[^\n:.]{1,40}:|^#+ .*|^[^\n*a-z]{0,8}\*\*[^*\n]+\*\*", re.MULTILINE)
 _AFTER_A_WORD = re.compile(r"(?:[\w\0\1][*\"”)]*,?|\b(?:Dr|Mrs?|Ms|St)\.) [*_(\"“]*\Z")
 _SHORT = re.compile(r"\b(?:([A-Z]{2,5})|(\w+ [A-Z][a-z]{1,3}))\b")

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
-from shared.grounding.cues import naming_words
 from shared.grounding.statements import Statement, Text, Words
 from shared.grounding.vocabulary import Vocabulary
-from shared.text.dates import Period, find_dates
+from shared.text.dates import find_dates
+from shared.text.fillers import naming_words
 from shared.text.memo import memo
 from shared.text.mentions import Mention, find_mentions
+from shared.text.numbers import place_value
+from shared.text.periods import Period
 from shared.text.terms import stems, words
 from shared.text.units import Unit, read_unit, unit_ending
 from shared.types.evidence import Line, Reading
@@ -156,9 +158,7 @@ def _whole_value(reading: Reading) -> Mention | None:
     """The reading's value, if it is one number, date or identifier and not a text."""
     value = reading.typed or reading.value.strip()
     if len(value) <= 24 and re.fullmatch(r"-?(?:0|[1-9]\d*)(?:\.\d+)?", value):
-        number = Decimal(value)
-        step = Decimal(1).scaleb(int(number.as_tuple().exponent))
-        found = [Mention("number", value, 0, len(value), number=number, step=step)]
+        found = [Mention("number", value, 0, len(value), number=Decimal(value), step=place_value(Decimal(value)))]
     else:
         found = find_mentions(value, numbering=False)
     if len(found) != 1 or found[0].start > 1 or found[0].end < len(value):

@@ -7,7 +7,9 @@ from datetime import date
 from itertools import batched, pairwise
 
 from shared.grounding import cues
-from shared.grounding.cues import naming_words, statistics_named
+from shared.grounding.cues import statistics_named
+from shared.text.cues import DENIAL
+from shared.text.fillers import naming_words
 from shared.text.mentions import Mention, find_mentions
 from shared.text.passages import Passage, Span, find_passages
 from shared.text.units import Unit, unit_named
@@ -206,7 +208,7 @@ class Text:
         """The date in a neighbouring clause that has no value of its own: "7.2, measured on 14 March"."""
         for clause in clauses[:2]:
             text = self.masked[clause.start : clause.end]
-            if clause.numbers or cues.NEGATION.search(text) or re.match(r"and|but|while|whereas", text):
+            if clause.numbers or DENIAL.search(text) or re.match(r"and|but|while|whereas", text):
                 break
             if dates := self.dates((clause.start, clause.end)):
                 return () if cues.CONTRAST.search(text.removeprefix("from")) else dates

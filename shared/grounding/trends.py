@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from shared.grounding import cues
 from shared.grounding.case import Case
-from shared.grounding.cues import naming_words
+from shared.text.cues import DENIAL, cue
+from shared.text.fillers import naming_words
 from shared.text.passages import Span
 from shared.text.terms import stems
 from shared.types.evidence import Reading
@@ -20,13 +21,10 @@ _DIRECTION = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;]|\b(?:and|but|while|whereas|though|although|because|so|which)\b", re.IGNORECASE)
-_PART_OF_SERIES = re.compile(
-    r"\b(?:recent(?:ly)?|latest|last|since|between|then|briefly|initially|first|previous|times|occasional\w*|some)\b",
-    re.IGNORECASE,
+_PART_OF_SERIES = cue(
+    r"recent(?:ly)?|latest|last|since|between|then|briefly|initially|first|previous|times|occasional\w*|some"
 )
-_MANNER = re.compile(
-    r"\b(?:\w+ly|trend\w*|remain\w*|stay\w*|slight|steady|gradual|clear|general|rather|years?)\b", re.I
-)
+_MANNER = cue(r"\w+ly|trend\w*|remain\w*|stay\w*|slight|steady|gradual|clear|general|rather|years?")
 
 
 def check_trends(case: Case) -> Iterator[tuple[int, Traced | Untraced]]:
@@ -42,7 +40,7 @@ def check_trends(case: Case) -> Iterator[tuple[int, Traced | Untraced]]:
                 continue
             if is_dated or _PART_OF_SERIES.search(before + rest):
                 continue
-            denial = cues.NEGATION.search(lead)
+            denial = DENIAL.search(lead)
             start, end = match.start() - len(lead), match.end() + len(rest)
             subject = case.answer.words(start, match.start())
             subject = subject if _MANNER.sub("", " ".join(subject)).strip() else case.answer.words(match.end(), end)

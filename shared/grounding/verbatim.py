@@ -10,13 +10,12 @@ from shared.grounding.sources import Sources
 from shared.grounding.statements import Statement
 from shared.text.memo import memo
 from shared.text.mentions import Mention
+from shared.text.numbers import CURRENCY_SIGNS, splits_number
 from shared.text.units import agree, read_unit
 from shared.types.evidence import Line
 
 _ESCAPE = re.compile(r"\\+(?:u(?![dD][89a-fA-F])([0-9a-fA-F]{4})|[nrt]|(?=[_/]))")
-_RUNS_IN = re.compile(r"(?:[^\W_]|\d[.,])\Z")
-_RUNS_ON = re.compile(r"[^\W_]|[.,]\d")
-_SIGNS = frozenset("-−–.$€£¥")
+_SIGNS = frozenset(f"-−–.{CURRENCY_SIGNS}")
 
 
 class Verbatim:
@@ -43,8 +42,8 @@ class Verbatim:
         pattern = re.compile(re.escape(written.lower()))
         for text, ref in ((text.lower(), ref) for text, ref in self):
             for start, end in (found.span() for found in pattern.finditer(text)):
-                is_part = _RUNS_IN.search(text, max(start - 2, 0), start) or _RUNS_ON.match(text, end)
-                if not is_part and fits(text, start, end):
+                is_part = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+                if not is_part and not splits_number(text, start, end) and fits(text, start, end):
                     return ref
         return None
 

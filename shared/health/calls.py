@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from shared.health.cues import READ_CHARS, quoted, telling_terms
 from shared.health.likeness import read_arguments, read_result, same_request, same_result
 from shared.health.observation import Observation, ToolUse
 from shared.health.watch import CallMark, Watch, signal
 from shared.profiles.health import HealthPolicy
+from shared.text.cuts import quoted
+from shared.text.fillers import telling_terms
+from shared.text.prose import READ_CHARS
 from shared.text.terms import words
 from shared.types.health import Signal
 from shared.types.ids import digest

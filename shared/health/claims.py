@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from shared.health.cues import READ_CHARS, cue, telling_terms
 from shared.health.observation import Observation, ToolUse
-from shared.health.statements import CHANGE, CORRECTION, NEGATION, Statement, statements_in, value_of
+from shared.health.statements import CHANGE, CORRECTION, Statement, statements_in, value_of
 from shared.health.watch import Claim, signal
+from shared.text.cues import NEGATION, cue
+from shared.text.fillers import telling_terms
 from shared.text.memo import memo
+from shared.text.prose import READ_CHARS
 from shared.types.health import Signal
 
 _POLARITY = "so or not"

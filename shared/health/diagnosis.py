@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 from shared.budget.metered import MeteredModel
-from shared.health.cues import READ_CHARS
 from shared.health.detectors import last_clean_turn, observe
 from shared.health.handoff import handoff
 from shared.health.observation import Count, Observation
@@ -14,6 +13,7 @@ from shared.health.transcripts import turns_of
 from shared.health.verdict import verdict
 from shared.health.watch import Tally, Watch
 from shared.profiles.health import HealthPolicy
+from shared.text.prose import READ_CHARS
 from shared.types.chat import Message
 from shared.types.diagnosis import CurvePoint, Diagnosis
 from shared.types.health import Signal

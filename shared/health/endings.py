@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from shared.health.cues import READ_CHARS, cue, quoted, telling_terms
 from shared.health.observation import Observation, ToolUse
-from shared.health.statements import CHANGE, CORRECTION, LOOKING_BACK, NEGATION, Statement, statements_in, value_of
+from shared.health.statements import CHANGE, CORRECTION, LOOKING_BACK, Statement, statements_in, value_of
 from shared.health.watch import Ending, signal
+from shared.text.cues import NEGATION, cue
+from shared.text.cuts import quoted
+from shared.text.fillers import telling_terms
+from shared.text.prose import READ_CHARS
 from shared.types.health import Signal
 
 _CLOSED = cue(

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from shared.health.cues import cue, quoted, sentences_of, telling_terms
 from shared.health.observation import Observation
 from shared.health.watch import Watch
 from shared.templates import render
+from shared.text.cues import cue
+from shared.text.cuts import quoted
+from shared.text.fillers import telling_terms
+from shared.text.prose import sentences_of
 from shared.types.health import Primary
 
 _RULE = cue("never|always|must|do not|don't|only|make sure|at most|at least|no more than")

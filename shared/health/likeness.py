@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from zlib import crc32
 
-from shared.health.cues import READ_CHARS
 from shared.text.memo import memo
-from shared.text.terms import content_terms
+from shared.text.prose import READ_CHARS
+from shared.text.terms import TOKEN, content_terms
 from shared.types.ids import digest
 
 type Sketch = frozenset[int]
@@ -17,7 +17,6 @@ type Sketch = frozenset[int]
 _SKETCH_TOKENS = 32
 _MOST_ARGUMENTS = 12
 _ALIKE_WORDS, _ALIKE_NAMES, _ALIKE_RESULTS = 0.4, 0.7, 0.8
-_TOKEN = re.compile(r"\w(?:[\w./@:-]*\w)?")
 _NAME = re.compile(r"[\d_./@:]")
 # What differs between two runs of one thing: clock times, timings, memory addresses and request ids.
 _VOLATILE = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?(?:m?s|sec\w*)\b|\b0x\w+|\b[\da-f][\da-f-]{11,}\b")
@@ -40,7 +39,7 @@ def read_arguments(arguments: str) -> tuple[str, dict[str, Sketch]]:
 def read_result(result: str) -> tuple[str, str, Sketch]:
     """A digest of it, the figures that show progress, such as 40% and 3 of 8, and a sketch of the rest."""
     text = _VOLATILE.sub("", _ends(result))
-    return digest(result)[:12], " ".join(_PROGRESS.findall(text)), _lowest(map(_hash, set(_TOKEN.findall(text))))
+    return digest(result)[:12], " ".join(_PROGRESS.findall(text)), _lowest(map(_hash, set(TOKEN.findall(text))))
 
 
 def same_request(one: Mapping[str, Sketch], other: Mapping[str, Sketch]) -> bool:
@@ -59,7 +58,7 @@ def same_result(one: Sketch, other: Sketch) -> bool:
 
 
 def _sketch_argument(value: str) -> Sketch:
-    tokens = _TOKEN.findall(_ends(value))
+    tokens = TOKEN.findall(_ends(value))
     names = {token for at, token in enumerate(tokens) if _NAME.search(token) or (at and token.istitle())}
     words = content_terms(" ".join(set(tokens) - names))
     return _lowest([*(_hash(name) | 1 for name in names), *map(_hash, words or [value] * (not names))])

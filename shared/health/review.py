@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import ValidationError
 
 from shared.budget.metered import MeteredModel
-from shared.health.cues import quoted
 from shared.health.observation import Observation
 from shared.health.watch import signal
 from shared.templates import render
+from shared.text.cuts import quoted
 from shared.types.base import Input
 from shared.types.chat import Message, Prompt, ResponseSchema
 from shared.types.health import Signal

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shared.health.cues import cue, plain, quoted, sentences_of, telling_terms
 from shared.health.observation import Count, Observation
 from shared.health.watch import Speech
+from shared.text.cues import cue
+from shared.text.cuts import quoted
+from shared.text.fillers import telling_terms
 from shared.text.memo import memo
+from shared.text.prose import plain, sentences_of
 from shared.types.ids import digest
 
 _RECAP = cue(

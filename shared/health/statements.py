@@ -4,11 +4,15 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from shared.health.cues import cue, plain, quoted, sentences_of, telling_terms
+from shared.text.cues import NEGATION, cue
+from shared.text.cuts import quoted
+from shared.text.fillers import telling_terms
 from shared.text.memo import memo
 from shared.text.mentions import Mention, find_mentions
+from shared.text.numbers import plain_digits
+from shared.text.prose import plain, sentences_of
+from shared.text.sentences import LIST_MARK
 
-NEGATION = cue("not|no|never|non")
 CHANGE = cue(
     """now|no longer|instead|new|chang(?:e[ds]?|ing)|updated?|revised|raised|lowered|increased|reduced|moved|switched
     |replaced|renamed|rescheduled|added|removed|re-?opened|reverted|restored|after|previously|originally"""
@@ -17,7 +21,7 @@ CORRECTION = cue("correct(?:ion|ed)|the correct|actually|in fact|turns out|mista
 LOOKING_BACK = cue("was|were|had|previous|previously|formerly|former|old|original|originally|used to|no longer|not")
 _SUPPOSING = cue("if|unless|whether|would|could|might|maybe|perhaps|probably|or|for example|usually|(?-i:may)")
 _JOINT = re.compile(r",? (?:and|but|while) (?=(?:the|your|its?|our|you|we)\b)|, (?:and|but|so|which|because) ")
-_LIST_ITEM = re.compile(r"\W{0,2}(?:[-*+•|] |\d+[.)])")
+_LIST_ITEM = re.compile(rf"\W{{0,2}}(?:{LIST_MARK}|\|)\**\s")
 _SHORT_SERIAL = re.compile(r"(?:#|\b[A-Za-z]+-)\d{1,3}\b(?![\w-])")
 _PLURAL = re.compile(r" [a-z]{3,}s\b")
 _LAST_WORD = re.compile(r"(\w+) \Z")
@@ -77,7 +81,7 @@ def statements_in(text: str) -> list[Statement]:
 def value_of(mention: Mention) -> str:
     """The same for each spelling of a value."""
     if mention.kind == "number":
-        return "/".join(f"{part.normalize():f}" for part in mention.pair or (mention.number,))
+        return "/".join(map(plain_digits, mention.pair or (mention.number,)))
     if mention.kind == "date" and mention.periods:
         period = mention.periods[0]
         span = f"{period.first:%m-%d}/{period.last:%m-%d} {period.time or ''}".strip()

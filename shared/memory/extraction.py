@@ -14,6 +14,7 @@ from shared.memory.entries import Entry
 from shared.memory.state import Fact, Stage, Task
 from shared.profiles.schema import WatchedFact
 from shared.templates import render
+from shared.text.numbers import splits_number
 from shared.text.terms import written_words
 from shared.types.base import Input
 from shared.types.chat import Call, Message, Prompt, ResponseSchema
@@ -191,8 +192,8 @@ def _quotes(quote: str, value: str) -> bool:
     inside = {at for word in written_words(quote) for at in range(word.start() + 1, word.end())}
     if re.fullmatch(r"[\d.,]+", value):
         inside -= {last_digit.end() for last_digit in re.finditer(r"\d(?=[^\W\d]+\b)", quote)}
-    found = re.finditer(rf"(?<!\d[.,]){re.escape(value)}(?![.,]\d)", quote, re.IGNORECASE)
-    return any(inside.isdisjoint(place.span()) for place in found)
+    found = re.finditer(re.escape(value), quote, re.IGNORECASE)
+    return any(inside.isdisjoint(place.span()) and not splits_number(quote, *place.span()) for place in found)
 
 
 def _quoted(entry: Entry) -> str:

@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from shared.memory.spellings import Tokens, spellings, tokens
 from shared.memory.state import Fact
+from shared.text.cues import NEGATION
+from shared.text.numbers import CURRENCY_SIGNS
+from shared.text.spellings import Tokens, spellings, tokens
 from shared.text.terms import STOP, content_terms
 
 _COMMONPLACE = STOP | {"no", "none", "null", "off"}
 _SWITCHES: dict[Tokens, bool] = {("true",): True, ("fals",): False, ("yes",): True, ("no",): False}
-_DENIAL = re.compile(r"\b(?:not|no|non|never|false)\b|n['’]t\b", re.IGNORECASE)
-_SIGNS = re.compile(r"[$€£¥<>+]|(?<!\w)[−-]|-(?!\w)")
+_SIGNS = re.compile(rf"[{CURRENCY_SIGNS}<>+]|(?<!\w)[−-]|-(?!\w)")
 _DAY = re.compile(r"\d\d-\d\d")
 
 
@@ -56,7 +57,7 @@ class OldValues:
             for old in self._by_first_token.get(token, ()):
                 if old.literal and not old.literal.search(text):
                     continue
-                if old.switch is not None and old.switch == bool(_DENIAL.search(text)):
+                if old.switch is not None and old.switch == bool(NEGATION.search(text) or "fals" in found):
                     continue
                 if _stands_at(found, at, old.value) and not any(_within(found, at, old, new) for new in old.successors):
                     yield old
@@ -75,7 +76,7 @@ def _old_values(facts: list[Fact], now: Fact | None, in_force: set[Tokens]) -> I
             for value in (spellings(item) - own) & successors - _SWITCHES.keys():
                 yield OldValue(facts, value, frozenset(content_terms(name)), own, distinctive=False)
     elif now and values == successors and _SIGNS.findall(was.text) != _SIGNS.findall(now.text):
-        literal = re.compile(rf"(?<![\w$€£¥<>+−-]){re.escape(was.text)}(?![\w+%-]|\.\d)", re.IGNORECASE)
+        literal = re.compile(rf"(?<![\w{CURRENCY_SIGNS}<>+−-]){re.escape(was.text)}(?![\w+%-]|\.\d)", re.IGNORECASE)
         yield from (
             OldValue(facts, value, frozenset(key), set(), distinctive=False, literal=literal) for value in values
         )

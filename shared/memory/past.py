@@ -4,39 +4,35 @@ import re
 from collections.abc import Sequence
 
 from shared.memory.state import Fact
+from shared.text.cues import cue
 from shared.text.question import Question
 from shared.text.sentences import sentences
 from shared.text.terms import content_terms
 
 _PAST_VALUES = 12
 
-
-def _phrases(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})(?!\w)", re.IGNORECASE)
-
-
 _ASKS = re.compile(
     r"\?|(?:^\W*|[,:] |please )(?:wh(?:at|ich|o|en|ere|y)|how|was|were|did|has|have (?:i|we)"
     r"|tell|remind|list|show|give)\b",
     re.IGNORECASE,
 )
-_ASIDE = _phrases(r"(?:as|like) (?:i|we|you) (?:\w+ ){1,2}(?:before|earlier|previously)")
-_PAST_TENSE = _phrases(r"was|were|did|had|been|(?:have|has) \w+(?: \w+){0,2} (?:\w+ed|had)")
-_OLD_VALUE = _phrases(
+_ASIDE = cue(r"(?:as|like) (?:i|we|you) (?:\w+ ){1,2}(?:before|earlier|previously)")
+_PAST_TENSE = cue(r"was|were|did|had|been|(?:have|has) \w+(?: \w+){0,2} (?:\w+ed|had)")
+_OLD_VALUE = cue(
     r"(?<!be )(?<!is )(?<!are )(?<!get )(?<!getting )(?<!i am )(?<!i'm )used to|did(?: \w+){1,3} use to"
     r"|(?:what|which|who|where|remind|tell|list|show|give)\b.{0,30}\b"
     r"(?:previous|former|prior(?! to| auth| approv| notice)|(?:my|his|her|our|their|the) (?:old|original|earlier|past))"
     r"|history(?! of (?!my|his|her|our|their|the|changes))"
 )
 # "Can I get a refund before Friday?" has such a word too, so these count only beside a past tense.
-_LOOKS_BACK = _phrases(
+_LOOKS_BACK = cue(
     r"previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|first|in the past(?! \w)|back then|old"
     r"|at the (?:start|beginning|outset)|to begin with|start(?:ed)? (?:out|off|on|with)|so far|always|ever"
     r"|(?:before|prior to|until)(?= *(?:[?.,]|$)| (?:that|this|then|now|today|i|we|s?he|they|it|\w+ing)\b)"
 )
 # These ask about some earlier time, but seldom about a value that has changed.
-_DATED = _phrases(r"when|why|how long|before|prior to|ago|last \w+|yesterday|turn \d+")
-_CHANGE = _phrases(r"chang\w+|switch\w*|(?:up|down)grad\w+|updat\w+|mov(?:e|ed|ing)")
+_DATED = cue(r"when|why|how long|before|prior to|ago|last \w+|yesterday|turn \d+")
+_CHANGE = cue(r"chang\w+|switch\w*|(?:up|down)grad\w+|updat\w+|mov(?:e|ed|ing)")
 
 
 def brought_back(question: Question, current: Sequence[Fact], past: Sequence[Fact]) -> list[Fact]:

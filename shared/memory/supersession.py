@@ -7,18 +7,19 @@ from itertools import pairwise
 
 from shared.memory.entries import Entry
 from shared.memory.old_values import OldValue, OldValues
-from shared.memory.spellings import tokens
 from shared.memory.state import Fact
 from shared.text.amounts import amounts
 from shared.text.clauses import GAP, clauses, without_clauses
+from shared.text.cues import cue
 from shared.text.cuts import without
+from shared.text.spellings import tokens
 from shared.text.terms import STOP, terms
 from shared.types.evidence import Line
 
 # "I work at Acme and my dog is called Rex" makes two statements, and only one of them may be out of date.
 _NEXT_STATEMENT = re.compile(r"(?= (?:and|but) (?:I|my|we|our|you|your|his|her|their|the \w+ (?:is|are|was|has))\b)")
 _IDENTIFIER = re.compile(r"\b[a-z]+[-_#]?\d+\b")
-_SWITCH = re.compile(r"\b(?:true|false|yes|no)\b", re.IGNORECASE)
+_SWITCH = cue("true|false|yes|no")
 _GAPS = re.compile(rf"(?:{re.escape(GAP)}\s*){{2,}}")
 
 

@@ -10,13 +10,13 @@ from shared.budget.metered import MeteredModel
 from shared.suites.cases import Expected
 from shared.templates import render
 from shared.text.dates import find_dates
+from shared.text.numbers import splits_number, standing_numbers
 from shared.types.base import Input
 from shared.types.chat import Message, Prompt, ResponseSchema, ToolCall, Usage
 from shared.types.health import FailureMode
 from shared.types.problem import Problem
 
-# A whole number: not the 7.2 in 17.25, the 500 in 1,500, the 1 in A1c, or the 42 in SU-42.
-_NUMBER = re.compile(r"(?<![\w.])(?<![A-Za-z]-)[-−]?\d+(?:,\d{3})*(?:\.\d+)?")
+_IN_A_CODE = re.compile(r"(?<=[A-Za-z]-)")  # as 42 is in SU-42
 
 
 class _Verdict(Input):
@@ -67,16 +67,17 @@ def _first_place(values: Sequence[float | str], answer: str) -> int | None:
 def _place(value: float | str, answer: str, tolerance: float) -> int | None:
     if isinstance(value, str):
         words = r"\s+".join(map(re.escape, value.split()))
-        found = re.search(rf"(?<!\w)(?<!\d[.,]){words}(?!\w|[.,]\d)", answer, re.IGNORECASE)
-        return found.start() if found else None
+        found = re.finditer(rf"(?<!\w){words}(?!\w)", answer, re.IGNORECASE)
+        return next((one.start() for one in found if not splits_number(answer, *one.span())), None)
     return next((at for at, number in _numbers(answer) if abs(number - value) <= tolerance + 1e-9), None)
 
 
 def _numbers(answer: str) -> Iterator[tuple[int, float]]:
     dates = [found for found in find_dates(answer) if not found.bare_year]
-    for match in _NUMBER.finditer(answer):
-        if not any(found.start <= match.start() < found.end for found in dates):
-            yield match.start(), float(match[0].replace(",", "").replace("−", "-"))
+    for number in standing_numbers(answer):
+        is_dated = any(found.start <= number.start < found.end for found in dates)
+        if not (number.in_words or is_dated or _IN_A_CODE.match(answer, number.start)):
+            yield number.start, float(number.value)
 
 
 def _bare(text: str) -> str:

@@ -4,14 +4,10 @@ import re
 from typing import NamedTuple
 
 from shared.text.clock import TIME
-from shared.text.number_words import CARDINAL, read_number
+from shared.text.numbers import standing_numbers
 from shared.text.terms import STOP_WORDS, terms
 
-_AMOUNT = re.compile(
-    rf"(?<![\w.])(?P<sign>[$€£])?(?:(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?)|(?P<words>{CARDINAL}))"
-    r"\)?[ -]?(?:(?:calendar|business|working|full) )?(?P<unit>%|[^\W\d_]+)?",
-    re.IGNORECASE,
-)
+_COUNTED = re.compile(r"\)?[ -]?(?:(?:calendar|business|working|full) )?(%|[^\W\d_]+)", re.IGNORECASE)
 _TIMESTAMP = re.compile(rf"(?:\d{{4}}-\d\d-\d\d[T ](?=\d\d:)|\b(?=\d\d:[\d:.]{{2,15}}Z)){TIME}")
 
 
@@ -24,10 +20,11 @@ class Amount(NamedTuple):
 def amounts(text: str) -> dict[Amount, str]:
     """Each with the words that state it."""
     found = {}
-    for match in _AMOUNT.finditer(_TIMESTAMP.sub(lambda found: "_" * len(found[0]), text)):
-        counts = not match["sign"] and match["unit"] and match["unit"].lower() not in STOP_WORDS
-        unit = "".join(terms(match["unit"])) or "%" if counts else match["sign"] or ""
-        if match["digits"] or (unit and match["words"].lower() != "one"):
-            number = float(match["digits"].replace(",", "")) if match["digits"] else read_number(match["words"])
-            found[Amount(number, unit)] = match[0] if counts else text[match.start() : match.end("digits")]
+    for number in standing_numbers(_TIMESTAMP.sub(lambda found: "_" * len(found[0]), text)):
+        unit, end = number.currency, number.end
+        if not unit and (word := _COUNTED.match(text, end)) and word[1].lower() not in STOP_WORDS:
+            unit, end = word[1], word.end()
+        unit = "".join(terms(unit)) or unit
+        if not number.in_words or (unit and not number.is_times and number.value != 1):
+            found[Amount(float(number.value), unit)] = text[number.start : end]
     return found

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from shared.text.clauses import GAP, without_clauses
 from shared.types.evidence import Line, Reading
 
+_QUOTE_CHARS = 200
+
 
 def without(line: Line, unwanted: Callable[[str], bool]) -> Line | None:
     """`unwanted` is asked of each clause of `line.plain`. None if nothing is left."""
@@ -36,3 +38,7 @@ def longest_start(text: str, count: Callable[[str], int], limit_tokens: int) -> 
     while len(text) > 1 and (tokens := count(text)) > max(limit_tokens, 1):
         text = text[: max(min(len(text) * limit_tokens // tokens, len(text) - 1), 1)]
     return text
+
+
+def quoted(text: str) -> str:
+    return text if len(text) <= _QUOTE_CHARS else f"{text[:_QUOTE_CHARS]}…"

@@ -8,11 +8,9 @@ from datetime import date
 from functools import partial
 
 from shared.text.clock import TIME, read_time
-from shared.text.number_words import ORDINAL, read_number
-from shared.text.periods import Period, days, months
+from shared.text.numbers import CURRENCY_SIGNS, ORDINAL, read_number
+from shared.text.periods import FULL_MONTH, MONTH, MONTH_NUMBERS, SHORT_MONTH, Period, days, months
 from shared.text.relative_dates import RELATIVE, STEPS, read_relative
-
-__all__ = ["DateMention", "Period", "find_dates"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +26,10 @@ class DateMention:
 
 type _Reader = Callable[[re.Match[str]], list[Period]]
 
-MONTH_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTH_NAMES, 1)}
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 
-_FULL_MONTH = "|".join(MONTH_NAMES)
-_MONTH = rf"(?P<month>{_FULL_MONTH}|sept|{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
+_MONTH = rf"(?P<month>{MONTH})(?![a-z])"
 _DOT = r"(?:(?<=\b[a-z]{3})(?<!may)\.|(?<=sept)\.)?"
 _DAY = rf"(?P<day>[0-3]?\d(?:st|nd|rd|th)?|{ORDINAL})"
 _UNTIL = r"(?:(?:\s?[–—-]\s?| to | through )(?P<until>[0-3]?\d)(?:st|nd|rd|th)?)?"
@@ -47,7 +42,7 @@ _END = rf"(?!\w|[.,:/]\d|\s?%| {_MEASURE})"
 _YEAR = rf"(?P<year>(?:1[6-9]|2[01])\d\d|['’]\d\d)(?:(?=:\d\d:)|{_END})"
 _OF_YEAR = rf"{_DOT}(?:,\s?|\s|\sof\s){_YEAR}"
 _PART = r"(?P<part>early|mid|late|(?:beginning|start|middle|end) of)[- ]"
-_NUMERIC_START = r"(?<![#$€£])(?<!\d[./])(?<!\w-)"
+_NUMERIC_START = rf"(?<![#{CURRENCY_SIGNS}])(?<!\d[./])(?<!\w-)"
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -64,7 +59,7 @@ def _year(match: re.Match[str]) -> int | None:
 
 def _month(match: re.Match[str]) -> int:
     written = match["month"]
-    return int(written) if written.isdigit() else _MONTH_NUMBERS[written[:3].lower()]
+    return int(written) if written.isdigit() else MONTH_NUMBERS[written.lower()]
 
 
 def _before(match: re.Match[str]) -> str:
@@ -138,7 +133,7 @@ def _read_month(match: re.Match[str]) -> list[Period]:
 
 _MONTH_CUE = re.compile(
     r"\b(?:in|during|since|until|through|before|after|between|from|to|of|by|for|last|this|next"
-    rf"|(?:{_FULL_MONTH})(?:,|,? and|,? or| vs\.?| versus)) $",
+    rf"|(?:{FULL_MONTH})(?:,|,? and|,? or| vs\.?| versus)) $",
     re.IGNORECASE,
 )
 
@@ -210,16 +205,16 @@ _SPELLINGS: list[tuple[re.Pattern[str], _Reader]] = [
         (rf"{_NUMERIC_START}(?P<month>[01]?\d)/(?P<year>(?:19|20)\d\d){_END}", _read_month),
     ]
 ]
-_NEAR_MONTH = _pattern(rf"(?P<step>last|this|next) (?P<month>{_FULL_MONTH})\b")
-_LONE_MONTH = _pattern(rf"(?P<month>{_FULL_MONTH})\b(?!['’]s)")
+_NEAR_MONTH = _pattern(rf"(?P<step>last|this|next) (?P<month>{FULL_MONTH})\b")
+_LONE_MONTH = _pattern(rf"(?P<month>{FULL_MONTH})\b(?!['’]s)")
 _BARE_YEAR = _pattern(
-    rf"(?<![#$€£_/])(?<!\d[.,:])(?:(?<=(?:19|20)\d\d-)|(?<!-))(?P<year>19\d\d|20\d\d|2100)"
+    rf"(?<![#{CURRENCY_SIGNS}_/])(?<!\d[.,:])(?:(?<=(?:19|20)\d\d-)|(?<!-))(?P<year>19\d\d|20\d\d|2100)"
     rf"(?!-(?!(?:19|20)\d\d{_END})\w){_END}"
 )
 _TIME_AFTER = re.compile(rf"(?:T|:|,? (?:at )?){TIME}", re.IGNORECASE)
 _TIME_BEFORE = re.compile(rf"(?<![\w:.]){TIME},? (?:on )?(?:the )?$", re.IGNORECASE)
 _JOINS_DATES = re.compile(r" ?[–—-] ?| (?:to|and|or|through|until) (?:the )?")
-_MAY_HOLD_A_DATE = re.compile(rf"\d|{'|'.join(_MONTH_NUMBERS)}", re.IGNORECASE)
+_MAY_HOLD_A_DATE = re.compile(rf"\d|{SHORT_MONTH}", re.IGNORECASE)
 
 
 def find_dates(text: str, today: date | None = None) -> list[DateMention]:

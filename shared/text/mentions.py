@@ -7,8 +7,9 @@ from decimal import Decimal
 from typing import Literal
 
 from shared.text.clock import TIME_OF_DAY, read_time
-from shared.text.dates import Period, find_dates
-from shared.text.number_words import CARDINAL, SCALES, read_number
+from shared.text.dates import find_dates
+from shared.text.numbers import Number, find_numbers
+from shared.text.periods import Period
 from shared.text.terms import STOP_WORDS, stems
 from shared.text.units import Unit, read_unit, unit_named
 
@@ -45,14 +46,6 @@ _DIGIT = re.compile(r"\d")
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)(?:-[a-z]+)*|#\d\d?", re.IGNORECASE)
 _SERIAL = re.compile(r"#\d+|0\d{2,}|\d+(?:-\d+){2,}|\d{3,}-0\d+")
 _HYPHENATED = re.compile(r"(?:[A-Za-z][a-z]+-)*[1-9]\d{0,2}(?:-(?:[A-Za-z][a-z]+|\d+))*")
-_NUMBER = re.compile(
-    r"(?P<sign>(?<![\w%)\]°+-])(?<!\d )[-−–‑]|\b(?:minus|negative) )?(?P<currency>[$€£¥] ?|\b(?:USD|EUR|GBP) ?)?"
-    r"(?P<inner_sign>(?<=[$€£¥])[-−])?"
-    r"(?:(?P<digits>(?:\d{1,3}(?:[,\u202f]\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)(?P<power>e[-+]?\d\d?\b)?"
-    rf"(?: (?P<scale>{'|'.join(SCALES)})\b|(?P<short_scale>(?-i:[kKM]))\b)?"
-    rf"|\b(?P<words>{CARDINAL})|\b(?P<times>once|twice)(?= (?:daily|weekly|(?:a|per) (?:day|week|month|year))))",
-    re.IGNORECASE | re.ASCII,
-)
 _BELOW_ZERO = re.compile(r" below zero\b")
 _NEXT_WORD = re.compile(r"\**[ -]([A-Za-z]+)")
 _RANGE = re.compile(r" ?[-–—/] ?| (?:to|or|and) ")
@@ -96,8 +89,8 @@ def find_mentions(text: str, today: date | None = None, *, numbering: bool = Tru
             take(*match.span())
 
     numbers: list[Mention] = []
-    for match in _NUMBER.finditer(text):
-        if not any(taken[match.start() : match.end()]) and (number := _read(match)):
+    for written in find_numbers(text):
+        if not any(taken[written.start : written.end]) and (number := _with_unit(written, text)):
             numbers.append(number)
             take(number.start, number.end)
     found = [mention for mention in found if not _is_inside_unit(mention, numbers)]
@@ -133,38 +126,26 @@ def _is_identifier(match: re.Match[str]) -> bool:
     return end < match.end()
 
 
-def _read(match: re.Match[str]) -> Mention | None:
-    text = match.string
-    unit, end = read_unit(text, match.end())
-    following = _NEXT_WORD.match(text, match.end())
+def _with_unit(number: Number, text: str) -> Mention | None:
+    unit, end = read_unit(text, number.end)
+    following = _NEXT_WORD.match(text, number.end)
     noun = following[1].lower() if following and following[1].lower() not in STOP_WORDS else ""
-    if match["digits"]:
-        number = Decimal(re.sub("[,\u202f]", "", match["digits"]) + (match["power"] or ""))
-        scale = SCALES.get((match["scale"] or "").lower()) or {"k": 10**3, "K": 10**3, "M": 10**6}.get(
-            match["short_scale"], 1
-        )
-        number, step = number * scale, Decimal(1).scaleb(int(number.as_tuple().exponent)) * scale
-    elif match["times"]:
-        number, step, noun = Decimal(1 if match["times"].lower() == "once" else 2), Decimal(1), "times"
-    else:
-        number, step = Decimal(read_number(match["words"])), Decimal(1)
-        if number <= 1 and not unit and not noun:
-            return None  # "one of them", "the last one"
-    if match["currency"]:
-        currency = unit_named(match["currency"].strip())
+    noun = "times" if number.is_times else noun
+    if number.in_words and abs(number.value) <= 1 and not unit and not noun:
+        return None  # "one of them", "the last one"
+    if number.currency:
+        currency = unit_named(number.currency)
         unit = Unit(currency.of, unit.per) if unit and currency else currency
-    if match["sign"] or match["inner_sign"] or _BELOW_ZERO.match(text, end):
-        number = -number
     return Mention(
         "number",
-        match[0],
-        match.start(),
+        text[number.start : number.end],
+        number.start,
         end,
-        number=number,
-        step=step,
+        number=-abs(number.value) if _BELOW_ZERO.match(text, end) else number.value,
+        step=number.step,
         unit=unit,
         noun=stems([noun])[0] if noun else "",
-        in_words=not match["digits"],
+        in_words=number.in_words,
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shared.text.sentences import sentence_starts
+from shared.text.sentences import LIST_MARK, sentence_starts
 
 type Span = tuple[int, int]
 
@@ -21,7 +21,7 @@ class Passage:
 
 
 _LINE = re.compile(r"^[^\S\n]*+\S.*", re.MULTILINE)
-_ITEM = re.compile(r"[ \t]*(?:[-*•+]|\d\d?[.)])[ \t]")
+_ITEM = re.compile(rf"[ \t]*{LIST_MARK}[ \t]")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?\s*$")
 _TABLE_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
 _MAX_DEPTH = 4

@@ -1,9 +1,17 @@
-"""Stretches of the calendar. A builder raises ValueError for one that does not exist."""
+"""Stretches of the calendar, and its names. A builder raises ValueError for a stretch that does not exist."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 ANY_YEAR = 2000  # a leap year, so that 29 February exists
+
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+MONTH_NUMBERS = {spelling: at for at, name in enumerate(_MONTHS, 1) for spelling in (name, name[:3])} | {"sept": 9}
+# Alternatives for a pattern, in lower case.
+FULL_MONTH = "|".join(_MONTHS)
+SHORT_MONTH = "|".join(name[:3] for name in _MONTHS)
+MONTH = "|".join(sorted(MONTH_NUMBERS, key=len, reverse=True))
+SHORT_WEEKDAY = "mon|tue|wed|thu|fri|sat|sun"
 
 
 @dataclass(frozen=True, slots=True)

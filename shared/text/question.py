@@ -5,28 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 
 from shared.text.dates import DateMention, find_dates
-from shared.text.terms import STOP_WORDS, stems, uninflected, words, written_words
+from shared.text.fillers import is_weak
+from shared.text.terms import STOP_WORDS, stems, words, written_words
 
 _MAX_CHARS = 4000
 _MAX_TERMS = 50
 _MAX_DATES = 8
 _WEAK_WEIGHT = 0.5
-# These could be said of any data, and so tell little about what is wanted.
-_WEAK = frozenset(
-    uninflected(word)
-    for word in words(
-        """
-        data file table log line row entry record day happen value result reading level measure item date time
-        month year number amount figure detail information info show tell give list get find know see look check need
-        want like remind say report note take go come make many much more less every yet still only really exactly
-        overall far available exist thing kind type sort appear occur mention contain include involve belong related
-        regarding different per before after during between since until through over under up down out off back not no
-        never without except other same previous prior next earlier later following use second third latest recent
-        recently current currently now last first earliest highest lowest most least average mean total count trend
-        measurement
-        """
-    )
-)
 REQUEST = re.compile(
     r"(?:^|[.!:,]\s|\n)\W*(?:wh(?:at|ich|o|en|ere|y)|how|is|are|was|were|d(?:o|oes|id)|can|could|show|tell|give|list"
     r"|find|remind|summari[sz]e|describe|explain|compare|review|check|get|count)\b|\bplease\b",
@@ -64,6 +49,5 @@ def read_question(text: str, today: date) -> Question:
     found = list(dict.fromkeys(stems(word for word in words(undated) if word not in idle)))
     if len(found) > _MAX_TERMS:
         found = found[: _MAX_TERMS // 2] + found[-_MAX_TERMS // 2 :]
-    # By the word and not its stem, which "exception" shares with "except".
-    telling = set(stems(word for word in words(undated) if uninflected(word) not in _WEAK))
+    telling = set(stems(word for word in words(undated) if not is_weak(word)))
     return Question(text, {term: 1.0 if term in telling else _WEAK_WEIGHT for term in found}, tuple(dates))

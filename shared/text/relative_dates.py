@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from shared.text.number_words import CARDINAL, read_number
+from shared.text.numbers import CARDINAL, read_number
 from shared.text.periods import Period, add_months, months
 
 _COUNT = rf"(?:\d{{1,4}}|{CARDINAL})"

@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from shared.text.periods import SHORT_MONTH
+
+LIST_MARK = r"(?:[-*+•]|\d{1,3}[.)])"
+"""Opens an item of a list, if a space follows."""
 _BREAK = re.compile(
     r"""[.!?…](?P<stop>["'”’)\]*_]{0,4}+\s++)"""
     r"""|[。！？]["”」』）]{0,4}+\s*+"""
-    r"|\n[ \t\r]*+(?:\n\s*+|(?=[-*+•] |\d{1,3}[.)] |#{1,6} |\|))"
+    rf"|\n[ \t\r]*+(?:\n\s*+|(?={LIST_MARK} |#{{1,6}} |\|))"
     r"|#(?<![^\n]#)#{0,5} [^\n]{0,200}+\n\s*+"
 )
 _NEVER_LAST = re.compile(
@@ -17,7 +21,7 @@ _NEVER_LAST = re.compile(
 )
 _BEFORE_NUMBER = re.compile(
     r"(?i)\b(?:nos?|nr|figs?|eq|ref|sec|art|vol|ch|pp?|max|min|avg|est|ext|tel"
-    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\Z"
+    rf"|sept|(?!may)(?:{SHORT_MONTH}))\Z"
 )
 _LOOK_BACK = 12
 

@@ -11,6 +11,8 @@ from rapidfuzz.distance import Prefix
 # Scripts that are written without spaces: each character is a term.
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+TOKEN = re.compile(r"\w(?:[\w./:@-]*\w)?")
+"""A word, or the whole of a path, an address or an identifier."""
 _HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])|(?<=[a-z]{4})(?=ID\b)")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b", re.IGNORECASE)
@@ -81,5 +83,9 @@ STOP_WORDS = frozenset(
 STOP = frozenset(stems(STOP_WORDS))
 
 
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in STOP_WORDS]
+
+
 def content_terms(text: str) -> list[str]:
-    return stems(word for word in words(text) if word not in STOP_WORDS)
+    return stems(content_words(text))

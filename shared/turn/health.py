@@ -1,6 +1,5 @@
 """Judges the health of a session after a turn, and applies the step that is called for."""
 
-from shared.health.cues import quoted, sentences_of
 from shared.health.detectors import observe
 from shared.health.ladder import FORKS, HealthState, advise, climb
 from shared.health.replay import replay
@@ -8,6 +7,8 @@ from shared.health.transcripts import events_in
 from shared.prompt.material import CompiledPrompt
 from shared.sessions.reset import reset
 from shared.sessions.snapshot import Snapshot
+from shared.text.cuts import quoted
+from shared.text.prose import sentences_of
 from shared.turn.observations import data_mark, observations
 from shared.turn.records import Step
 from shared.turn.turn import Turn

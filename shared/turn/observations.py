@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from shared.health.cues import plain, sentences_of
 from shared.health.observation import Observation, ToolUse
 from shared.health.statements import CHANGE, LOOKING_BACK
 from shared.health.transcripts import turns_of
 from shared.memory.old_values import OldValues
 from shared.prompt.material import CompiledPrompt
+from shared.text.prose import plain, sentences_of
 from shared.text.terms import terms
 from shared.turn.records import Step
 from shared.turn.turn import Turn

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from shared.text.memo import memo
+from shared.text.terms import TOKEN
 
-_WORD = re.compile(r"[/#$]?\w(?:[\w./:@-]*\w)?")
+_WORD = re.compile(rf"[/#$]?{TOKEN.pattern}")
 _TELLING = re.compile(r"[_/@]|\d\d\d|\d[^\W\d]|[^\W\d]\d|[a-z][A-Z]|[A-Z]{3}|\w\w\.\w|\d[-.:]\d")
 _AMOUNT = re.compile(r"\$.*|\d+\.\d+\w*")
 """Without what it measures, an amount could only be misread."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import NonNegativeInt, ValidationError
 
 from shared.text.cuts import longest_start, word_edge
-from shared.text.terms import STOP_WORDS, words
+from shared.text.terms import content_words
 from shared.types.base import Input
 from shared.types.chat import Message, Tool
 from shared.window.items import Item
@@ -115,7 +115,7 @@ def _places(pattern: re.Pattern[str], items: Sequence[Item]) -> Iterator[tuple[I
 
 
 def _by_words(find: str, items: Sequence[Item]) -> list[tuple[Item, int, str]]:
-    wanted = [word for word in dict.fromkeys(words(find)) if word not in STOP_WORDS][:_MAX_WORDS]
+    wanted = list(dict.fromkeys(content_words(find)))[:_MAX_WORDS]
     if not wanted:
         return []
     places = list(_places(re.compile("|".join(map(re.escape, wanted)), re.IGNORECASE), items))[::-1]

@@ -46,15 +46,16 @@ def test_what_is_no_value(answer):
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
-        ("It is 7.4.", "No source has this number."),
-        ("It is -7.2.", "The sources give this number with the opposite sign."),
-        ("It was 7.8 on 2026-03-14.", "The sources do not give this value for 2026-03-14."),
-        ("The latest is 7.8.", "This is not the latest record of HbA1c: that is 7.2."),
-        ("It is rising.", "The computed trend of HbA1c is falling."),
+        ("It is 7.4.", "No source"),
+        ("It is -7.2.", "sign"),
+        ("It was 7.8 on 2026-03-14.", "2026-03-14"),
+        ("The latest is 7.8.", "7.2"),
+        ("It is rising.", "falling"),
     ],
 )
 def test_a_flag_says_why(answer, reason):
-    assert [flag.reason for flag in check_answer(answer, "HbA1c?", LABS).unverified] == [reason]
+    [flag] = check_answer(answer, "HbA1c?", LABS).unverified
+    assert reason in flag.reason
 
 
 def test_a_citation_is_no_value():

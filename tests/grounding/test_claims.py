@@ -6,7 +6,6 @@ import pytest
 
 from shared.grounding.judge import judge_sentences
 from shared.grounding.verbatim import Verbatim
-from shared.text.amounts import amounts
 from shared.types.chat import Reply
 from shared.types.evidence import Line, Reading
 from shared.types.grounding import Grounding
@@ -101,7 +100,3 @@ def test_a_verdict_counts_only_with_a_quote_that_is_there():
     assert (found.unchecked, found.judge) == (asked.unchecked[2:], "ran")
     assert "is closed" in call.prompt.messages[1].content and "bearing" not in call.prompt.messages[1].content
     assert judge_sentences(asked, sources, Router("Sorry."))[0] == asked.model_copy(update={"judge": "failed"})
-
-
-def test_a_timestamp_holds_no_amount():
-    assert list(amounts("At 2026-03-14T10:15:23Z, or 10:15:23Z, it took 5 days.").values()) == ["5 days"]

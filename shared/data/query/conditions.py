@@ -12,6 +12,7 @@ from shared.data.query.names import resolve_field
 from shared.data.query.statement import Statement, ambiguous
 from shared.data.readers.cells import type_cells
 from shared.data.readers.contents import Cells
+from shared.text.numbers import plain_digits
 from shared.types.problem import Problem
 from shared.types.query import Condition, Scalar
 
@@ -164,7 +165,7 @@ def _spell(value: Scalar) -> str:
     if isinstance(value, float):
         if not math.isfinite(value):
             raise _bad_value(f"{value} is not a number that can be compared.", "Use null to test for an empty cell.")
-        return format(Decimal(repr(value)).normalize(), "f")
+        return plain_digits(Decimal(repr(value)))
     return str(value).encode(errors="backslashreplace").decode()
 
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from shared.text.sentences import LIST_MARK
+
 BlockKind = Literal["heading", "paragraph", "item", "code", "table"]
 
 _RULE_ROW = r"(?=[^\n]*\|)[ \t]*+\|?+(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*+$"
@@ -17,10 +19,10 @@ _OPENING = re.compile(
     r"|[ \t]*+(?P<code>`{3,}+(?![^\n`]*+`)|~{3,}+)"
     r"| {0,3}(?P<underline>={3,}+|-{3,}+)[ \t]*+$"
     rf"|(?P<table>[^\n|]*+\|[^\n]*+\n{_RULE_ROW}(?:\n[^\n|]*+\|[^\n]*+)*+)"
-    r"|[ \t]*+(?P<item>[-*+•]|\d{1,3}[.)])[^\S\n])",
+    rf"|[ \t]*+(?P<item>{LIST_MARK})[^\S\n])",
     re.MULTILINE,
 )
-_VISIBLE = re.compile(r"\S")
+VISIBLE = re.compile(r"\S")
 _MAX_HEADING_CHARS = 200
 
 
@@ -65,7 +67,7 @@ def find_blocks(text: str) -> Iterator[Block]:
 
 
 def visible_span(text: str, start: int, end: int) -> tuple[int, int] | None:
-    first = _VISIBLE.search(text, start, end)
+    first = VISIBLE.search(text, start, end)
     return (first.start(), first.start() + len(text[first.start() : end].rstrip())) if first else None
 
 

@@ -12,10 +12,11 @@ from shared.data.catalog import ReadOptions
 from shared.data.readers.contents import Cells
 from shared.data.readers.dates import order_shown, read_dates
 from shared.data.readers.lookalikes import day_numbers_note, keep_versions_apart
-from shared.data.readers.numbers import EXACT_DIGITS, Mark, marks_shown, read_numbers
+from shared.data.readers.numbers import marks_shown, read_numbers
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches, trimmed
+from shared.text.cell_dates import PAIRS
+from shared.text.cell_numbers import EXACT_DIGITS, Mark
 
-_PAIRS = r"^\d\d-\d\d-\d\d$"
 _WHOLE = rf"^-?(?:0|[1-9]\d{{0,{EXACT_DIGITS - 1}}})$"
 
 
@@ -68,7 +69,7 @@ def type_columns(
 
 def _settled(column: Spellings, ordered: ReadOptions | None, marks: set[Mark], separator: str) -> Cells | None:
     # That other columns hold dates does not make 20-11-15 one.
-    dates = read_dates(column, ordered) if ordered and not matches(column.texts, _PAIRS).true_count else None
+    dates = read_dates(column, ordered) if ordered and not matches(column.texts, PAIRS).true_count else None
     if dates and dates.order is not None and dates.order.null_count == dates.values.null_count:
         return dates.noting("Other dates in the table show this order.")
     return None if marks_shown(column) else _by_custom(column, marks, separator)

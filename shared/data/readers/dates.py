@@ -1,6 +1,5 @@
 """Reads a column of text as dates and times, to ISO 8601. No part is added that the text does not have."""
 
-import re
 from contextlib import suppress
 
 import pyarrow as pa
@@ -10,37 +9,22 @@ from shared.data.catalog import ReadOptions
 from shared.data.readers.contents import Cells
 from shared.data.readers.days import Order, read_days
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches
+from shared.text.cell_dates import CLOCK, DATELIKE, HAS_TIME, ISO, ISO_BASIC, WITH_TIME, iso_zone
 
 INSTANT = pa.timestamp("us")
-
-_ISO = r"^\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?$"
-_ISO_BASIC = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
-_DATELIKE = (
-    r"(?i)^(?:[a-z]{3,9}\.?,? +)?(?:\d{1,4}[-/.] ?\d\d?[-/.] ?\d|\d{4}[-/]\d\d$|\d\d/\d{4}$|\d{4}[年년]|\d{8}T\d"
-    r"|(?:\d{1,4}(?:st|nd|rd|th)?(?: of)?[-/. ]*)?"
-    r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*(?:[-/., ]*\d|$))"
-)
-_WITH_TIME = (
-    r"(?i)^(?P<day>.{3,40}?)(?:,? +(?:at +|- +)?|[T:_-])"
-    r"(?P<clock>\d\d?:\d\d(?::\d\d)?|\d\d?)(?P<fraction>[.,]\d+)?[ \x{202f}]?(?P<half>[ap]\.?m\.?)?"
-    r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?(?: UTC)?)?(?P<year> \d{4})?$"
-)
-_HAS_TIME = r"(?i)\d:\d\d|\d ?[ap]\.?m\.?$"
-_CLOCK = r"^(?:[01]?\d|2[0-3])(?::[0-5]\d){1,2}$"
-_OFFSET = re.compile(r"([-+])(\d\d?):?(\d\d)?(?!\d)")
 
 
 def read_dates(column: Spellings, options: ReadOptions) -> Cells | None:
     """None unless the column is mostly dates. A cell that is not one keeps its text, and has no order."""
-    if not column.might_be(_DATELIKE):
+    if not column.might_be(DATELIKE):
         return None
     texts = column.texts
-    is_iso = matches(texts, _ISO)
+    is_iso = matches(texts, ISO)
     if is_iso.true_count == len(texts):
         for instant in (INSTANT, pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):  # Some cells have an offset and some none, or a day does not exist.
                 return Cells("date", column.spread(texts), column.spread(texts.cast(instant).cast(INSTANT)))
-    if not column.mostly(matches(texts, _DATELIKE)):
+    if not column.mostly(matches(texts, DATELIKE)):
         return None
 
     parts = _split(texts)
@@ -64,10 +48,10 @@ def order_shown(column: Spellings, options: ReadOptions) -> Order | None:
 
 def _split(texts: pa.Array) -> dict[str, pa.Array]:
     """The `day`, `clock`, `fraction`, `half` (am or pm) and `zone` of each spelling. With no time, only the day."""
-    if matches(texts, _ISO_BASIC).true_count:
-        texts = pc.replace_substring_regex(texts, _ISO_BASIC, r"\1-\2-\3T\4:\5:\6")
-    timed = pc.if_else(matches(texts, _HAS_TIME), texts, NULL_TEXT)
-    day, clock, fraction, half, zone, year = pc.extract_regex(timed, _WITH_TIME).flatten()
+    if matches(texts, ISO_BASIC).true_count:
+        texts = pc.replace_substring_regex(texts, ISO_BASIC, r"\1-\2-\3T\4:\5:\6")
+    timed = pc.if_else(matches(texts, HAS_TIME), texts, NULL_TEXT)
+    day, clock, fraction, half, zone, year = pc.extract_regex(timed, WITH_TIME).flatten()
     return {
         "day": pc.coalesce(_join(day, year), texts),
         "clock": clock,
@@ -102,7 +86,7 @@ def _clocks(digits: pa.Array, halves: pa.Array) -> pa.Array:
     """THH:MM or THH:MM:SS on the 24-hour clock, or null for a time that does not exist."""
     has_half = pc.not_equal(halves, "")
     digits = pc.if_else(pc.and_(has_half, pc.less_equal(pc.binary_length(digits), 2)), _join(digits, ":00"), digits)
-    digits = pc.if_else(matches(digits, _CLOCK), digits, NULL_TEXT)
+    digits = pc.if_else(matches(digits, CLOCK), digits, NULL_TEXT)
     digits = pc.if_else(matches(digits, r"^\d:"), _join("0", digits), digits)
     hours = pc.utf8_slice_codeunits(digits, 0, 2).cast(pa.int64())
     hours = pc.if_else(pc.and_(matches(halves, "^[aA]"), pc.equal(hours, 12)), 0, hours)
@@ -112,11 +96,4 @@ def _clocks(digits: pa.Array, halves: pa.Array) -> pa.Array:
 
 def _zones(texts: pa.Array) -> pa.Array:
     encoded = texts.dictionary_encode()
-    return pa.array([_zone(text) for text in encoded.dictionary.to_pylist()], pa.string()).take(encoded.indices)
-
-
-def _zone(text: str) -> str | None:
-    if not (found := _OFFSET.search(text)):
-        return text and "Z"
-    sign, hours, minutes = found.groups("00")
-    return f"{sign}{int(hours):02}:{minutes}" if int(hours) < 24 and int(minutes) < 60 else None
+    return pa.array([iso_zone(text) for text in encoded.dictionary.to_pylist()], pa.string()).take(encoded.indices)

@@ -1,44 +1,17 @@
-"""Reads the calendar part of a date: one spelling at a time, but the order of day and month by the whole column."""
+"""Settles what no one date can: the order of day and month, and the century, by the whole column."""
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from shared.data.catalog import ReadOptions
-from shared.text.dates import MONTH_NAMES
+from shared.text.cell_dates import PAIRS, day_parts, iso_day
 
 Order = Literal["dmy", "mdy", "ymd"]
 
-_MONTHS = {spelling: number for number, name in enumerate(MONTH_NAMES, 1) for spelling in (name, name[:3])} | {
-    "sept": 9
-}
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,?\s+")
-_SELF_EVIDENT = [
-    re.compile(pattern, re.ASCII)
-    for pattern in (
-        r"(?P<y>\d{4})(?P<gap>[-/.]) ?(?P<m>\d\d?)(?P=gap) ?(?P<d>\d\d?)",
-        r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월](?: ?(?P<d>\d\d?)[日일])?",
-        r"(?P<y>\d{4})[-/](?P<m>\d\d)",
-        r"(?P<m>\d\d)/(?P<y>(?:19|20)\d\d)",
-        r"(?P<d>\d\d?)(?:st|nd|rd|th)?(?: of)?[-/. ]*(?P<m>[a-z]{3,9})[-/., ]*(?P<y>\d{4}|\d\d)",
-        r"(?P<m>[a-z]{3,9})[-/. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-/, ]+(?P<y>\d{4}|\d\d)",
-        r"(?P<y>\d{4})[-/. ]+(?P<m>[a-z]{3,9})(?:[-/. ]+(?P<d>\d\d?))?",
-        r"(?P<m>[a-z]{3,9})[-/., ]+(?P<y>\d{4})",
-    )
-]
-# With dots and a short year the parts must be padded, or version 1.2.10 would be a date.
-_NUMERIC = [
-    re.compile(pattern, re.ASCII)
-    for pattern in (
-        r"(\d\d?)[-/](\d\d?)[-/](\d{4}|\d\d)",
-        r"(\d\d?)\. ?(\d\d?)\. ?(\d{4})",
-        r"(\d\d)\.(\d\d)\.(\d\d)",
-    )
-]
 _RECENT_YEARS = 30
 """Two-digit years are taken to be recent only if all of a column's are this close to the present, and none is ahead."""
-_PAIRS = re.compile(r"\d\d-\d\d-\d\d")
 _PARTS = {"d": "day", "m": "month", "y": "year"}
 
 
@@ -61,11 +34,10 @@ def read_days(spellings: list[str], options: ReadOptions) -> Days:
     numeric: dict[int, tuple[str, ...]] = {}
     short_years: list[int] = []
     for index, spelling in enumerate(spellings):
-        text = _WEEKDAY.sub("", spelling.lower())
-        if found := _first_match(_SELF_EVIDENT, text):
-            iso[index] = _to_iso(found["y"], found["m"], found.groupdict().get("d"), last_year)
+        if (found := day_parts(spelling)) and found.groupdict():
+            iso[index] = iso_day(found["y"], found["m"], found.groupdict().get("d"), last_year)
             short_years += [index] * (len(found["y"]) == 2)
-        elif found := _first_match(_NUMERIC, text):
+        elif found:
             numeric[index] = found.groups()
             short_years += [index] * (len(found[3]) == 2)
 
@@ -76,7 +48,7 @@ def read_days(spellings: list[str], options: ReadOptions) -> Days:
     chosen, ambiguity = _choose(spellings, readings, order)
     for index, day in readings[chosen].items():
         iso[index] = day
-    pairs = [index for index in numeric if _PAIRS.fullmatch(spellings[index])]
+    pairs = [index for index in numeric if re.fullmatch(PAIRS, spellings[index])]
     if any(all(index not in reading for reading in readings.values()) for index in pairs):
         return Days([None] * len(spellings))  # One that is no date in any order shows that all are codes.
     if pairs and not (order or options.first_year):
@@ -99,26 +71,9 @@ def read_days(spellings: list[str], options: ReadOptions) -> Days:
     return Days(iso, chosen if proven else None, ambiguity, " ".join(notes) or None, mixed)
 
 
-def _first_match(patterns: list[re.Pattern[str]], text: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
-
-
 def _in_order(parts: tuple[str, ...], order: Order, last_year: int) -> str | None:
     named = dict(zip(order, parts, strict=True))
-    return _to_iso(named["y"], named["m"], named["d"], last_year)
-
-
-def _to_iso(year: str, month: str, day: str | None, last_year: int) -> str | None:
-    if len(year) == 1 or len(day or "") > 2:
-        return None
-    full_year = int(year) if len(year) == 4 else last_year - (last_year - int(year)) % 100
-    try:
-        whole = date(full_year, int(month) if month.isdigit() else _MONTHS[month], int(day or 1)).isoformat()
-    except (KeyError, ValueError):
-        return None
-    if day:
-        return whole
-    return whole[:7] if 1800 <= full_year < 2200 else None  # 4711-01 is a part number.
+    return iso_day(named["y"], named["m"], named["d"], last_year)
 
 
 def _candidates(spellings: list[str], numeric: dict[int, tuple[str, ...]], order: Order | None) -> list[Order]:

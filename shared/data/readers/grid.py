@@ -12,19 +12,11 @@ import pyarrow.compute as pc
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import notes_on, type_columns
 from shared.data.readers.contents import Contents, ParsedTable, Passage
-from shared.data.readers.layout import (
-    COMMENT,
-    Layout,
-    column_names,
-    find_layout,
-    find_units,
-    reach,
-    repeated_names,
-    shape,
-)
+from shared.data.readers.layout import COMMENT, Layout, column_names, find_layout, find_units, reach, repeated_names
 from shared.data.readers.records import Record
 from shared.data.readers.spellings import trimmed
 from shared.data.readers.totals import find_totals
+from shared.text.shapes import shape
 from shared.types.problem import Problem
 
 MAX_COLUMNS = 2000

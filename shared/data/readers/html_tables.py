@@ -6,8 +6,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from shared.data.catalog import ReadOptions
-from shared.data.readers.layout import judge_first_row, reach, shape
+from shared.data.readers.layout import judge_first_row, reach
 from shared.data.readers.records import SAMPLE_RECORDS, Record
+from shared.text.shapes import shape
 
 MERGED = "A cell that is merged over several rows is repeated in each, unless it is a number, which counts once."
 _BETWEEN_FIGURES = re.compile(r"(?<=\d)\n+(?=\d)")

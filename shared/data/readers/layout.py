@@ -6,20 +6,12 @@ from dataclasses import dataclass
 
 from shared.data.readers.headers import Verdict, judge_names
 from shared.data.readers.records import Record, usual_width
-from shared.data.readers.spellings import PLACEHOLDER
+from shared.text.numbers import CURRENCY_SIGNS
+from shared.text.shapes import shape
 
 COMMENT = ("#", "//")
 _MAX_TITLE_ROWS = 40
 _ROWS_COMPARED = 30
-_SHAPES = {
-    "year": re.compile(r"(?:19|20)\d\d"),
-    "date": re.compile(
-        r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}-\d\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9}\.? \d\d?, \d{4})"
-        r"(?:[T ,]+\d\d?:[\d:.]+ ?(?:[AP]M|Z|[-+][\d:]+)?)?"
-    ),
-    "number": re.compile(r"[-+−($€£¥ ]{0,4}\.?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?[%)$€£]?|(?i:true|false)"),
-}
-_PLACEHOLDER = re.compile(PLACEHOLDER)
 
 
 @dataclass(frozen=True)
@@ -99,15 +91,8 @@ def find_units(records: list[Record], layout: Layout) -> Record | None:
     if any(cell.startswith(("<", ">")) or cell.lower() in ("n/a", "#n/a") for cell in row.cells):
         return None
     # A word with nothing to mark it as a unit is more likely a result, such as "pending".
-    marked = any(re.search(r"[(\[/%°$€£¥]", unit) for unit in units)
+    marked = any(re.search(rf"[(\[/%°{CURRENCY_SIGNS}]", unit) for unit in units)
     return row if marked or len(set(units)) > 1 or (units and "-" in row.cells and not row.cells[0]) else None
-
-
-def shape(cell: str) -> str:
-    """A rough type: "year", "date", "number", "word", or "" for a cell that tells nothing."""
-    if not cell or _PLACEHOLDER.match(cell):
-        return ""
-    return next((name for name, pattern in _SHAPES.items() if pattern.fullmatch(cell)), "word")
 
 
 def reach(cells: list[str]) -> int:

@@ -14,10 +14,11 @@ from shared.data.readers.contents import Cells, Contents, ParsedTable
 from shared.data.readers.dates import read_dates
 from shared.data.readers.delimited import looks_delimited
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches, trimmed
+from shared.text.periods import SHORT_MONTH, SHORT_WEEKDAY
 
 _LEVELS = "TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|ERR|SEVERE|FATAL|CRITICAL|CRIT|ALERT|EMERG|PANIC|DBG|INF|WRN|FTL"
-_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?"
+_MONTH = f"(?:{SHORT_MONTH.title()})"
+_WEEKDAY = f"(?:(?:{SHORT_WEEKDAY.title()}),? )?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)?(?: ?[AP]M\b)?(?:Z| ?[-+]\d\d:?\d\d\b|[-+]\d\d\b| (?:UTC|GMT)\b)?"
 _EPOCH = r"1\d{9}(?:\.\d{1,9}|\d{3}|\d{6}|\d{9})?"
 _DATED = "|".join(

@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from shared.data.readers.contents import Cells
 from shared.data.readers.spellings import first_where, matches
+from shared.text.numbers import CURRENCY_SIGNS
 from shared.text.terms import words
 
 _DOTTED = r"^\d+\.\d+$"
 _AMOUNTS = {"price", "amount", "cost", "total", "subtotal", "fee", "balance", "sum", "rate", "weight", "quantity"}
 _LABELS = {"code", "id", "no", "number", "version", "class", "type"}
-_UNIT_IN_NAME = re.compile(r"[%$€£¥]|\(\w+/\w+\)")
+_UNIT_IN_NAME = re.compile(rf"[%{CURRENCY_SIGNS}]|\(\w+/\w+\)")
 _DAYS = {"date", "dates", "datum", "day", "dob", "born", "birthdate", "birthday", "datetime"}
 _DAY_ZERO = date(1899, 12, 30)
 _DAYS_IN_LIVING_MEMORY = range(7_000, 75_000)

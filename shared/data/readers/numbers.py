@@ -1,52 +1,23 @@
 """Reads a column of text as numbers, however its writer's locale spelled them."""
 
-from typing import Literal
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shared.data.readers.contents import Cells
 from shared.data.readers.spellings import NULL_TEXT, Spellings, first_where, matches
+from shared.text import cell_numbers as spelled
+from shared.text.cell_numbers import Mark
 
-Mark = Literal[".", ","]
-
-EXACT_DIGITS = 15
-"""A float holds any whole number of this many digits."""
-
-_GAP = "[ \u00a0\u202f\u2009]"
-_GROUPING = "[ \u00a0\u202f\u2009'’]"
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR)"
-# Latin, Greek, Cyrillic and East Asian letters. The class of all letters makes matching ten times slower.
-_LETTERS = r"A-Za-zµÀ-ÖΑ-ԯ℃℉\x{3040}-\x{9fff}가-힣"
-_UNIT = rf"(?:[%‰]|{_CURRENCY}|[{_LETTERS}°/][{_LETTERS}\d°/%²³^*·.\[\]]*)"
-_BEFORE = rf"(?:[-+−–(]|{_CURRENCY}|{_GAP}){{0,5}}"
-_DIGITS = rf"(?P<digits>[.,]?\d(?:(?:[\d.,]|{_GROUPING})*\d)?)(?P<exponent>[eE][-+−]?\d{{1,3}})?"
-_AFTER = rf"\)?{_GAP}*{_UNIT}?[-)]?"
-_NUMBER = f"^{_BEFORE}{_DIGITS}{_AFTER}$"
-_PARTS = rf"^(?P<before>[^\d.,]*){_DIGITS}(?P<after>.*)$"
-_PLAIN = r"^-?\d+(?:\.\d+)?$"
-_PLAIN_WITH_COMMA = r"^-?\d+(?:,\d+)?$"
-_SIGNS = r"^\+?$|^[-−–]$|^\(\)$"
-_VALID: dict[Mark, str] = {
-    ".": rf"^(?:\d*|[1-9]\d{{0,2}}(?:(?:,\d{{3}})+|(?:{_GROUPING}\d{{3}})+)|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d+)?$",
-    ",": rf"^(?:\d*|[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{_GROUPING}\d{{3}})+))(?:,\d+)?$",
-}
-_CODE = rf"^0\d|^\d{{{EXACT_DIGITS + 1}}}"
-_MONTH = r"(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?"
-# Seats and wards (12A), ordinals, hexadecimal ids, ratios (145/92), times and days end in what is not a unit.
-_NOT_A_UNIT = rf"^(?:[A-Z]|st|nd|rd|th|[a-fA-Fx/]+\d.*|{_GAP}*(?i:[ap]\.?m\.?|{_MONTH}))$"
-_OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
-_ADDRESS = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
 _MAX_UNITS = 8
 
 
 def read_numbers(column: Spellings, decimal: Mark | None, *, dot_may_group: bool = False) -> Cells | None:
     """None unless the column is mostly numbers. `dot_may_group` says that 1.234 could be over a thousand here."""
-    if not column.might_be(_NUMBER):
+    if not column.might_be(spelled.NUMBER):
         return None
     parts = _split(column.texts)
     digits = parts["digits"]
-    valid = {mark: matches(digits, pattern) for mark, pattern in _VALID.items()}
+    valid = {mark: matches(digits, pattern) for mark, pattern in spelled.VALID.items()}
     numeric = pc.or_(valid["."], valid[","])
     if not column.mostly(numeric) or _holds_codes(column.texts, parts):
         return None
@@ -86,27 +57,27 @@ def read_numbers(column: Spellings, decimal: Mark | None, *, dot_may_group: bool
 def marks_shown(column: Spellings) -> set[Mark]:
     """The decimal marks that some cell of the column cannot be read without."""
     digits = _split(column.texts)["digits"]
-    point, comma = matches(digits, _VALID["."]), matches(digits, _VALID[","])
+    point, comma = matches(digits, spelled.VALID["."]), matches(digits, spelled.VALID[","])
     needed: dict[Mark, pa.Array] = {".": pc.and_not(point, comma), ",": pc.and_not(comma, point)}
     return {mark for mark, cells in needed.items() if cells.true_count}
 
 
 def _split(texts: pa.Array) -> dict[str, pa.Array]:
     """Each spelling's `digits` (null for a word), `exponent`, `unit` and whether it is `negative`."""
-    if any(matches(texts, plain).true_count == len(texts) for plain in (_PLAIN, _PLAIN_WITH_COMMA)):
+    if any(matches(texts, plain).true_count == len(texts) for plain in (spelled.PLAIN, spelled.PLAIN_WITH_COMMA)):
         nothing = pa.repeat("", len(texts))
         negative = pc.starts_with(texts, "-")
         return {"digits": pc.utf8_ltrim(texts, "-"), "exponent": nothing, "unit": nothing, "negative": negative}
-    before, digits, exponent, after = pc.extract_regex(texts, _PARTS).flatten()
+    before, digits, exponent, after = pc.extract_regex(texts, spelled.PARTS).flatten()
     # What surrounds the digits repeats from cell to cell, so it is examined once for each form.
     forms = pc.binary_join_element_wise(before, after, "\t").dictionary_encode()
     signs = pc.replace_substring_regex(forms.dictionary, r"[^-+−–()]", "")
-    units = pc.replace_substring_regex(forms.dictionary, rf"[-+−–()\t]|{_GAP}", "")
+    units = pc.replace_substring_regex(forms.dictionary, rf"[-+−–()\t]|{spelled.GAP}", "")
     suffixes = pc.replace_substring_regex(forms.dictionary, r"^.*\t", "")
-    sound = pc.and_(matches(forms.dictionary, rf"^{_BEFORE}\t{_AFTER}$"), matches(signs, _SIGNS))
-    sound = pc.and_not(sound, matches(suffixes, _NOT_A_UNIT)).take(forms.indices)
+    sound = pc.and_(matches(forms.dictionary, rf"^{spelled.BEFORE}\t{spelled.AFTER}$"), matches(signs, spelled.SIGNS))
+    sound = pc.and_not(sound, matches(suffixes, spelled.NOT_A_UNIT)).take(forms.indices)
     return {
-        "digits": pc.if_else(pc.and_not(sound, matches(texts, _ADDRESS)), digits, NULL_TEXT),
+        "digits": pc.if_else(pc.and_not(sound, matches(texts, spelled.ADDRESS)), digits, NULL_TEXT),
         "exponent": pc.if_else(sound, pc.replace_substring(exponent, "−", "-"), NULL_TEXT),
         "unit": units.take(forms.indices),
         "negative": matches(signs, r"[-−–(]").take(forms.indices),
@@ -115,7 +86,7 @@ def _split(texts: pa.Array) -> dict[str, pa.Array]:
 
 def _holds_codes(texts: pa.Array, parts: dict[str, pa.Array]) -> bool:
     """One cell that would not survive as a number shows that the whole column names things."""
-    if matches(parts["digits"], _CODE).true_count:
+    if matches(parts["digits"], spelled.CODE).true_count:
         return True
     if matches(parts["digits"], r"[.,]").true_count or matches(parts["exponent"], r"[-+]").true_count:
         return False
@@ -127,7 +98,7 @@ def _holds_codes(texts: pa.Array, parts: dict[str, pa.Array]) -> bool:
 def _is_accounting(texts: pa.Array, digits: pa.Array) -> bool:
     """Whether brackets mean a minus: around money, or among unsigned numbers that are not codes of one length."""
     bracketed = matches(texts, r"\(")
-    if matches(texts.filter(bracketed), _CURRENCY).true_count:
+    if matches(texts.filter(bracketed), spelled.CURRENCY).true_count:
         return True
     if bracketed.true_count == len(texts) or matches(texts, r"^[-−–]").true_count:
         return False
@@ -160,7 +131,7 @@ def _to_floats(parts: dict[str, pa.Array], valid: pa.Array, mark: Mark) -> tuple
     digits = pc.if_else(valid, parts["digits"], NULL_TEXT)
     if matches(digits, rf"[^\d{mark}]").true_count:
         digits = pc.replace_substring_regex(digits, rf"[^\d{mark}]", "")
-        digits = pc.if_else(matches(digits, _CODE), NULL_TEXT, digits)
+        digits = pc.if_else(matches(digits, spelled.CODE), NULL_TEXT, digits)
     written = pc.binary_join_element_wise(pc.replace_substring(digits, ",", "."), parts["exponent"], "")
     sizes = written.cast(pa.float64())
     numbers = pc.if_else(parts["negative"], pc.subtract(0.0, sizes), sizes)

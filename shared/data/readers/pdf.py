@@ -16,6 +16,7 @@ from shared.data.readers.contents import Contents, Passage
 from shared.data.readers.limits import MAX_UNPACKED_BYTES, check_count, check_unpacked
 from shared.data.readers.prose import read_prose
 from shared.data.readers.signatures import damage_in, encrypted
+from shared.text.numbers import CURRENCY_SIGNS
 from shared.types.problem import Problem
 
 MAX_PAGES = 2000
@@ -26,7 +27,7 @@ _SMALLER = 0.85
 _FEW_CHARS = 100
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _UNMAPPED = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\uf8ff\ufffd\U000f0000-\U0010ffff]")
-_COLUMNS = re.compile(r"(?m)(?:^.*\d +[-$€£(]?\d.*\n){2}")
+_COLUMNS = re.compile(rf"(?m)(?:^.*\d +[-{CURRENCY_SIGNS}(]?\d.*\n){{2}}")
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file, and logs hold no content.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from shared.data.catalog import ReadOptions
-from shared.data.readers.blocks import Block, find_blocks, visible_span
+from shared.data.readers.blocks import VISIBLE, Block, find_blocks, visible_span
 from shared.data.readers.cells import notes_on, type_columns
 from shared.data.readers.contents import Contents, ParsedTable, Passage
 from shared.data.readers.layout import column_names, repeated_names
@@ -23,7 +23,6 @@ _JOINED_CHARS = 800
 """Short paragraphs and list items share a passage up to this size."""
 MAX_TABLES = 100
 _MAX_INTRO_CHARS = 200
-_VISIBLE = re.compile(r"\S")
 # Each matches up to the last place of its kind. Code and records are cut before a line that is not indented.
 _AT_A_LINE = [
     re.compile(pattern, re.DOTALL)
@@ -135,7 +134,7 @@ def _pieces(text: str, start: int, block: Block) -> Iterator[tuple[int, int]]:
         )
         cut = _cut(text, earliest, latest, min(start + MAX_CHARS, end - 1))
         yield start, (visible_span(text, start, cut) or (start, cut))[1]
-        following = _VISIBLE.search(text, cut, end)
+        following = VISIBLE.search(text, cut, end)
         start = max(_line_start(text, following.start()), cut) if following else end
     yield start, end
 

@@ -6,7 +6,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-_LITERAL = re.compile(r'"([^"]*)"|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|\\(.)|([$€£¥])')
+from shared.text.numbers import CURRENCY_SIGNS
+
+_LITERAL = re.compile(rf'"([^"]*)"|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|\\(.)|([{CURRENCY_SIGNS}])')
 _MASK = re.compile(r"0[0 -]*0")
 
 

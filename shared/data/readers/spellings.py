@@ -6,11 +6,9 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shared.text.shapes import PLACEHOLDER
+
 NULL_TEXT = pa.scalar(None, pa.string())
-PLACEHOLDER = (
-    r"(?i)^(?:n/?a|n\.a\.|nan|null|none|nil|unknown|missing|\\N|#[A-Z/0]+[!?]?|[-–—?.]+|[<>≤≥]=? ?-?[\d.,]+.{0,12})$"
-)
-"""Stands in for a value, so it says nothing against the column being numbers or dates."""
 
 _INVISIBLE = "\0\u200b\u200e\u200f\ufeff "
 _FULL_WIDTH = r"[０-９]"

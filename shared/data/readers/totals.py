@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import type_cells
-from shared.data.readers.layout import shape
 from shared.data.readers.spellings import matches
+from shared.text.shapes import shape
 
 _TOTAL = r"(?:(?:grand|sub|overall)[- ]?)?totals?|sum|summe|gesamt(?:summe)?|totale|totaal|somme|合計|合计|总计"
 _MEAN = r"average|avg|mean"

@@ -26,6 +26,8 @@ class Result:
     """Each cell as it is to be returned or shown."""
     typed: list[list[Any]]
     units: list[list[str | None]]
+    mixed: list[set[int]]
+    """For each row, the places of its figures over values in different units."""
     cut: bool
     """There are more rows."""
     origins: list[Origin]
@@ -49,18 +51,21 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
 def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Result:
     with sandbox() as worker:
         tree = guard.read_tree(worker.parse(sql), sql)
-        query, named = tree["statements"][0]["node"], guard.column_names(tree)
         own = guard.own_names(tree)
         wanted = [name for name in guard.table_names(tree) if name.lower() not in own or database.find(name)]
         views = {name.lower(): database.view(name) for name in wanted}
         fields = {name.lower() for view in views.values() for name in view.fields}
+        parsed = json.dumps(tree)
+        _join_dotted_names(tree, fields)
+        query, named = tree["statements"][0]["node"], guard.column_names(tree)
         extras = {form.format(name) for name in fields for form in (WRITTEN, UTC)} | {ROW, PARENT_ROW, ITEM}
         rewritten = json.loads(json.dumps(tree))
         added = add_companions(rewritten["statements"][0]["node"], views, as_written=as_written)
         _return_extras_once(rewritten["statements"][0]["node"], extras - fields)
         tables = {view.name: view.arrow(named, added.spelled, as_written=as_written) for view in views.values()}
         try:
-            columns, rows = worker.run(sql, json.dumps(rewritten) if rewritten != tree else None, tables, max_rows)
+            changed = json.dumps(rewritten)
+            columns, rows = worker.run(sql, changed if changed != parsed else None, tables, max_rows)
         except Problem as problem:
             if problem.code == "bad_sql":
                 problem.cause = problem.cause.replace(SPELLED.format(""), "")
@@ -77,12 +82,25 @@ def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Re
         rows=[[_tidy(row[spelling]) for _, spelling in shown] for row in rows],
         typed=[[_tidy(row[typed]) for typed, _ in shown] for row in rows],
         units=units,
+        mixed=[{at for at, found in _units_held(row, added).items() if len(found) > 1} for row in rows],
         cut=cut,
         origins=origins(query, names, fields | extras if views else set()),
         views=list(views.values()),
         filters=[text for node in guard.nodes(query) for text in constants(node.get("where_clause")) if text],
         notes=list(dict.fromkeys(_notes(list(views.values()), named, added, names, rows))),
     )
+
+
+def _join_dotted_names(tree: guard.Node, fields: set[str]) -> None:
+    """A nested field is one column, named by its path. Unquoted, that name would be read as a table and its column."""
+    sources = (node for node in guard.nodes(tree) if "alias" in node and "class" not in node)
+    tables = {(node["alias"] or node.get("table_name", "")).lower() for node in sources}
+    for node in guard.nodes(tree):
+        if node.get("class") == "COLUMN_REF":
+            path = node["column_names"]
+            start = int(path[0].lower() in tables)
+            if (name := ".".join(path[start:])).lower() in fields:
+                node["column_names"] = [*path[:start], name]
 
 
 def _return_extras_once(query: guard.Node, extras: set[str]) -> None:
@@ -105,8 +123,12 @@ def _places(columns: Sequence[str], added: Companions) -> list[tuple[int, int]]:
     return [(at, at + (following[at] == SPELLED.format(columns[at]))) for at in asked]
 
 
+def _units_held(row: Sequence[Any], added: Companions) -> dict[int, list[str]]:
+    return {at: found for (at, _), found in zip(reversed(added.units_of), reversed(row), strict=False) if found}
+
+
 def _units(row: Sequence[Any], added: Companions, width: int) -> list[str | None]:
-    held = {at: found for (at, _), found in zip(reversed(added.units_of), reversed(row), strict=False) if found}
+    held = _units_held(row, added)
     return [held[at][0] if at in added.in_own_unit and len(held.get(at, ())) == 1 else None for at in range(width)]
 
 

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 
 from pydantic import JsonValue
 
 from shared.text.dates import find_dates
-from shared.text.number_words import CARDINAL, read_number
+from shared.text.numbers import plain_digits, standing_numbers
+from shared.text.periods import SHORT_MONTH
 from shared.text.terms import terms
 
 Tokens = tuple[str, ...]
 
-_NUMBER = re.compile(rf"(?<![\w.])(?:(?P<digits>\d{{1,30}}(?:,\d{{3}})*(?:\.\d+)?)|(?!one\b){CARDINAL})", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 # Looking for dates takes most of the time here, and few texts have one.
-_MAY_HOLD_A_DAY = re.compile(r"\d[-/.‑–]\d\d?[-/.‑–]\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_MAY_HOLD_A_DAY = re.compile(rf"\d[-/.‑–]\d\d?[-/.‑–]\d|{SHORT_MONTH}")
 
 
 def tokens(text: str) -> Tokens:
@@ -41,12 +40,11 @@ def spellings(value: JsonValue) -> set[Tokens]:
 
 
 def _undated(text: str) -> Iterator[str]:
+    """A sign is no part of a token. Bare digits stay as they are, since those of a code may open with a zero."""
     at = 0
-    for match in _NUMBER.finditer(text):
-        yield from terms(text[at : match.start()])
-        digits, at = match["digits"], match.end()
-        if not digits:
-            yield str(read_number(match[0]))
-        else:
-            yield f"{Decimal(digits.replace(',', '')).normalize():f}" if "." in digits else digits.replace(",", "")
+    for number in standing_numbers(text):
+        if not number.is_times and number.size.lower() != "one":
+            yield from terms(text[at : number.end - len(number.size)])
+            yield number.size if number.size.isdigit() else plain_digits(abs(number.value))
+            at = number.end
     yield from terms(text[at:])
