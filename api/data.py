@@ -77,8 +77,8 @@ def put_data(call: Call) -> StoredData:
 
 @route(blueprint, "DELETE", "/sessions/{id}/data/{name}", parameters=SubjectQuery)
 def remove_data(call: Call) -> None:
-    """Removes every version of one item. What earlier turns showed of it stays in their records."""
-    from shared.turn.uploads import delete_data
+    """Removes every version of one item, and the stored prompts of the turns that could see it."""
+    from shared.privacy.item_erasure import delete_data
 
     sessions, subject = call.runtime.sessions, call.parameters(SubjectQuery).subject
     delete_data(sessions, sessions.get(call.session), lambda held: _named(call, held.data_of(subject or held.subject)))

@@ -53,15 +53,16 @@ class AzureBlobStore:
         with self._service.problems():
             return sorted(self._container.list_blob_names(name_starts_with=check_prefix(prefix)))
 
-    def delete(self, prefix: str) -> None:
-        with self._service.problems(), ThreadPoolExecutor(_DELETE_THREADS) as threads:
-            list(threads.map(self._delete_blob, self.keys(prefix)))
+    def remove(self, key: str) -> None:
+        with self._service.problems():
+            try:
+                self._container.delete_blob(check_key(key), delete_snapshots="include")
+            except HttpResponseError as error:
+                _raise_unless(error, "BlobNotFound")
 
-    def _delete_blob(self, key: str) -> None:
-        try:
-            self._container.delete_blob(key, delete_snapshots="include")
-        except HttpResponseError as error:
-            _raise_unless(error, "BlobNotFound")
+    def delete(self, prefix: str) -> None:
+        with ThreadPoolExecutor(_DELETE_THREADS) as threads:
+            list(threads.map(self.remove, self.keys(prefix)))
 
 
 def _raise_unless(error: HttpResponseError, expected_code: str) -> None:

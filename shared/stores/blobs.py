@@ -66,6 +66,11 @@ class Blobs:
             raise _gone()
         return content
 
+    def remove(self, key: str) -> None:
+        self.raw.remove(key)
+        with self._lock:
+            self._cache.pop(key, None)
+
     def erase(self, prefix: str) -> None:
         self.raw.delete(prefix)
         with self._lock:

@@ -42,6 +42,10 @@ class FolderBlobStore:
                 if name.endswith(_WHOLE)
             )
 
+    def remove(self, key: str) -> None:
+        with disk_problems(self._root):
+            self._path(key).unlink(missing_ok=True)
+
     def delete(self, prefix: str) -> None:
         folder = self._root / check_prefix(prefix)
         with disk_problems(self._root):

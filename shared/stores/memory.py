@@ -25,6 +25,9 @@ class MemoryBlobStore:
         with self._lock:
             return sorted(key for key in self._blobs if key.startswith(prefix))
 
+    def remove(self, key: str) -> None:
+        self._blobs.pop(check_key(key), None)
+
     def delete(self, prefix: str) -> None:
         with self._lock:
             for key in self.keys(prefix):

@@ -23,6 +23,9 @@ class BlobStore(Protocol):
     def keys(self, prefix: str) -> list[str]:
         """Sorted. The prefix ends in a slash."""
 
+    def remove(self, key: str) -> None:
+        """One blob. One that is already gone is no error."""
+
     def delete(self, prefix: str) -> None:
         """Removes every blob under a prefix that ends in a slash."""
 

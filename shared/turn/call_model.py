@@ -85,8 +85,10 @@ def _correction(step: Step) -> ToolRound:
 
 
 def calls_of(turn: Turn, count: int) -> list[Call]:
-    """Every model call of a turn that took `count` steps."""
+    """Every model call of a turn that took `count` steps. None is kept once data that it saw has been deleted."""
     records = turn.records
+    if not records.needs.find():
+        return []
     steps = [records.step(n).load() for n in range(count)]
     answers = (
         Call(purpose="answer", prompt=records.prompt(n).load().prompt, reply=step.reply)

@@ -1,15 +1,13 @@
 """Data that arrives outside a turn: a session's uploads, and what a profile shares with all its sessions."""
 
 import mimetypes
-from collections.abc import Callable
 
 from shared.data.catalog import DataRef
 from shared.data.upload import Upload, store
 from shared.profiles.loader import NamedProfile
 from shared.runtime import Runtime
-from shared.sessions.document import Address, SessionDocument, library_address
-from shared.sessions.snapshot import Changes, Snapshot, slot
-from shared.sessions.store import SessionStore
+from shared.sessions.document import Address, library_address
+from shared.sessions.snapshot import Changes
 from shared.sessions.subject_marks import mark_subject
 from shared.types.ids import new_token
 
@@ -31,20 +29,6 @@ def upload(
     )
     changes = Changes(profile=named.name if sets_profile else None, data=(ref,))
     return sessions.commit(document, changes.as_edit).data_of(sent.subject)[sent.name]
-
-
-def delete_data(sessions: SessionStore, document: SessionDocument, find: Callable[[Snapshot], DataRef]) -> None:
-    """Every version of the item that `find` gives. Its bytes go once nothing refers to them."""
-    versions: list[DataRef] = []
-
-    def without(before: Snapshot) -> Snapshot:
-        versions[:] = sessions.versions(gone := find(before))
-        kept = before.model_copy(update={"data": tuple(ref for ref in before.data if ref != gone)})
-        return kept.with_edits([slot("data", gone.subject, gone.name)])
-
-    sessions.commit(document, without)
-    for ref in versions:
-        sessions.blobs.erase(f"{ref.key}/")
 
 
 def shared_data(runtime: Runtime, named: NamedProfile) -> tuple[DataRef, ...]:

@@ -70,3 +70,17 @@ def test_an_upload_that_an_erasure_overtakes_leaves_nothing(service, monkeypatch
     )
     reply = service.http.put("/sessions/s/data/scan", content="A wombat's shadow.", params={"subject": "ann"})
     assert reply.status_code == 409 and not holds(service, "wombat")
+
+
+def test_a_deleted_item_leaves_the_prompts_and_requests_of_the_turns_that_saw_it(service):
+    service.turn("Hello.")
+    service.turn("Here.", data={"labs": "test,value\nwombatase,3\n", "note": "A quokka."}, subject="ann")
+    service.turn("And?")
+    assert service.http.delete("/sessions/s/data/labs").status_code == 204
+    assert not holds(service, "wombatase") and "quokka" in service.shown("What does the note say?")
+    turns = [ok(service.http.get(f"/sessions/s/turns/{n}")) for n in (1, 2, 3)]
+    assert [(len(turn["prompts"]), turn["answer"]) for turn in turns] == [(1, "Noted."), (0, "Noted."), (0, "Noted.")]
+    assert all(service.http.get(f"/sessions/s/{part}").is_success for part in ("export", "report"))
+    service.turn("Next.", subject="bob")
+    ok(service.http.post("/erasures", json={"subject": "bob"}))
+    assert ok(service.http.get("/sessions/s/turns/2"))["message"] == "Here."

@@ -75,3 +75,11 @@ def test_deletes_race_with_creates_and_each_other(blobs, name):
     race(churn, count=4)
     blobs.delete(f"{name}/gone/")
     assert len(blobs.keys(f"{name}/")) == len(blobs.keys(f"{name}/kept/")) == 30
+
+
+def test_one_blob_is_removed_and_may_be_removed_again(blobs, name):
+    for key in ("a", "a/b", "ab"):
+        blobs.create(f"{name}/{key}", b"x")
+    for _ in range(2):
+        blobs.remove(f"{name}/a")
+    assert blobs.keys(f"{name}/") == [f"{name}/a/b", f"{name}/ab"]
