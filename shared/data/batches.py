@@ -119,7 +119,7 @@ def _passed_over(parts: Mapping[str, Sequence[Table]]) -> Iterator[str]:
 
 
 def _repeats(table: ParsedTable, parts: Sequence[Table]) -> Iterator[str]:
-    """Exports often overlap. Two events can also look alike, so such rows are kept, and the note goes with each figure."""
+    """Exports often overlap. Two events can also look alike, so such rows are kept, with a note."""
     if table.parent or len(parts) < 2 or not table.columns:
         return
     cells = {str(at): column.values for at, column in enumerate(table.columns.values())}

@@ -44,7 +44,7 @@ def _lines(result: Result, ref: str, question: str) -> Iterator[Line]:
         name if field else " ".join(filter(str.isalpha, words(name)))
         for name, field in zip(result.columns, fields, strict=True)
     ]
-    for cells, typed, units in zip(result.rows, result.typed, result.units, strict=True):
+    for cells, typed, units, mixed in zip(result.rows, result.typed, result.units, result.mixed, strict=True):
         literal = [origin.is_literal(cell) for origin, cell in zip(result.origins, typed, strict=True)]
         columns = list(zip(fields, typed, literal, strict=True))
         date = next(
@@ -67,7 +67,7 @@ def _lines(result: Result, ref: str, question: str) -> Iterator[Line]:
                     typed=plain if cell is not None and plain != value else None,
                     unit=units[at] or (field.unit if field else None),
                     date=date,
-                    literal=own,
+                    literal=own or at in mixed,  # 1 g and 500 mg are not 501 of anything
                 )
             )
         item = (name or readings[0].value) if not result.cut and len(result.rows) <= _MAX_ITEMS and cells[0] else None

@@ -15,6 +15,7 @@ from shared.types.turn import Receipt
 
 MESSAGE_FRAME_TOKENS = 4
 _MARK_CHARS = 8
+_READ_SHARE, _MISCOUNT_TOKENS = 0.8, 300  # tokenizers differ by less
 
 
 def receipt(
@@ -28,6 +29,11 @@ def receipt(
     notes = [*needs.notes, *compiled.caveats]
     if replies and replies[-1].cut:
         notes.append("The answer stops short: it reached `models.max_output_tokens`.")
+    if replies and 0 < (read := replies[-1].usage.prompt_tokens) < _READ_SHARE * compiled.tokens - _MISCOUNT_TOKENS:
+        notes.append(
+            f"The provider read only {read} of the prompt's {compiled.tokens} tokens, so it may have cut the prompt. "
+            "Set CLEARHEAD_CONTEXT_WINDOW to the window that it serves."
+        )
     findings = findings_of(turn)
     if gap := findings and shortfall(findings, compiled):
         notes.append(gap)

@@ -33,6 +33,7 @@ _READ_TOKENS = 3000
 _FRAME_TOKENS = 60
 _NOTHING_SHOWN = "The result is not shown: it is superseded, or too large. Ask for less."
 _READING = "Helpers have read it. What they quoted is in the evidence above."
+_CUT_OFF = "Not run: this call was cut off at the output limit. Make a shorter one, or answer from what is shown."
 _OVERTAKEN = (
     "Not run. This turn has made the same call already, and other changes came after it. "
     "If it must be made again, tell the user that it takes a new request."
@@ -134,6 +135,8 @@ class ToolStep:
     def _judge(self, call: ToolCall) -> _ValidCall | str | None:
         """None for Clearhead's own tools. A sentence for a call that will not run."""
         tools = self._turn.runtime.tools(self._turn.named_profile)
+        if self._reply.cut and call is self._calls[-1] and not call.arguments.rstrip().endswith("}"):
+            return _CUT_OFF
         if any(call.name == tool.name for tool in (*TOOLS, READ)):
             return None
         if call.name not in tools:

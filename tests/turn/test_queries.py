@@ -120,3 +120,35 @@ def test_the_router_is_not_called_without_tables(service):
     router_says(service, 500)
     assert service.turn("Hello.", data={"notes": "She is fasting."})["receipt"]["router"] == "not_needed"
     assert service.model.calls == service.answering_calls
+
+
+def test_a_nested_field_s_path_needs_no_quotes(service):
+    service.put("boxes", [{"id": n, "size": {"outer": {"cm": n * 10}}, "b": {"id": 9}} for n in (1, 2, 3)])
+    for sql, rows in (
+        ("SELECT sum(size.outer.cm) FROM boxes WHERE b.id = 9", [[60]]),
+        ("SELECT b.id, b.size.outer.cm FROM boxes b WHERE size.outer.cm > 20", [[3, 30]]),
+    ):
+        assert service.http.post("/sessions/s/query", json={"sql": sql}).json()["rows"] == rows
+
+
+def test_a_corrected_batch_stays_in_its_table_and_rows_that_two_batches_hold_are_noted(service):
+    service.put("a", "day,mg\n2026-01-01,5\n2026-01-02,6\n", "text/csv", table="doses")
+    service.put("b", "day,mg\n2026-01-03,7\n", "text/csv", table="doses")
+    assert "more than one batch" not in service.shown("What is the total mg?")
+    service.put("b", "day,mg\n2026-01-02,6\n2026-01-03,8\n", "text/csv")
+    result = result_of(service, "query", {"sql": "SELECT sum(mg) FROM doses"})
+    assert "25" in result and "such as a and b: 1." in text_of(service.answering_calls[-1])
+
+
+def test_a_sum_over_different_units_is_no_source(service):
+    service.put("stock", "item,amount,unit\nsalt,1,g\nsalt,500,mg\nsalt,20,mg\n", "text/csv")
+    for where, answer, flagged in (("", "It is 521.", ["521"]), ("WHERE unit = 'mg'", "It is 520 mg.", [])):
+        service.model.reply = in_order(calling(("query", {"sql": f"SELECT sum(amount) FROM stock {where}"})), answer)
+        assert [one["value"] for one in service.turn("Go on.")["grounding"]["unverified"]] == flagged
+
+
+@pytest.mark.parametrize("name", ["order", "sales-2026", "my notes"])
+def test_a_table_s_name_needs_no_quotes(service, name):
+    service.put(f"{name}.csv", f"id,said\n1,from {name}\n2,no\n", "text/csv")
+    sql = f"SELECT id FROM {name} WHERE said = 'from {name}'"
+    assert service.http.post("/sessions/s/query", json={"sql": sql}).json()["rows"] == [[1]]

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from shared.data.database import Database
-from shared.data.query.names import listed
 from shared.data.sql import guard
 from shared.data.sql.companions import STAR_OPTIONS, Companions, add_companions
 from shared.data.sql.engine import quoted
 from shared.data.sql.literals import Origin, constants, origins
 from shared.data.sql.sandbox import sandbox
 from shared.data.sql.views import ITEM, PARENT_ROW, ROW, SPELLED, UTC, WRITTEN, View
+from shared.text.cuts import listed
 from shared.types.problem import Problem
 
 _UNITS_LISTED = 6
@@ -42,10 +42,18 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
     try:
         return _run(database, sql, max_rows, as_written=as_written)
     except Problem as problem:
-        bare = (view.name for view in database.views if quoted(view.name) not in sql and view.name in sql)
-        if problem.code in ("bad_sql", "unknown_table", "sql_refused") and (name := next(bare, None)):
-            problem.remedy = f"Write the table's name in double quotes: {quoted(name)}."
-        raise
+        if problem.code not in ("bad_sql", "unknown_table", "sql_refused"):
+            raise
+        if (mended := _with_quoted_tables(sql, database.views)) == sql:
+            raise
+    return _run(database, mended, max_rows, as_written=as_written)
+
+
+def _with_quoted_tables(sql: str, views: Sequence[View]) -> str:
+    """A table is named after a file, so its name may be a keyword, or hold a dash or a space."""
+    names = "|".join(re.escape(view.name) for view in sorted(views, key=lambda view: -len(view.name)))
+    pattern = rf"""'[^']*'|"[^"]*"|\b((?:from|join)\s+)({names or "(?!)"})(?![\w.-])"""
+    return re.sub(pattern, lambda found: found[1] + quoted(found[2]) if found[1] else found[0], sql, flags=re.I)
 
 
 def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Result:
