@@ -1,9 +1,9 @@
-"""Questions about real files, end to end: is the answer in the prompt, does the model give it, does grounding agree?
+"""Questions about real files: is the answer in the first prompt?
 
-    python -m benchmarks.accuracy CASES.json DATA_FOLDER [--model HuggingFaceTB/SmolLM2-1.7B-Instruct] [--ceiling 4000]
+    python -m benchmarks.accuracy CASES.json DATA_FOLDER [--ceiling 4000]
 
 CASES.json is {"evidence": [{"file", "name", "type", "questions": [{"ask", "expect": [value, ...]}]}]}. Each file is one
-session, and its questions are asked in order. With no model, only the prompts are judged.
+session, and its questions are asked in order. The model is scripted.
 """
 
 import argparse
@@ -30,11 +30,8 @@ def ask_all(http, cases, folder):
             yield {
                 "file": case["file"],
                 **question,
-                "answer": turn["answer"],
                 "tokens": turn["receipt"]["prompt_tokens"],
                 "shown": all(gives(shown, value, fewest_decimals=2) for value in question["expect"]),
-                "right": all(gives(turn["answer"], value, fewest_decimals=1) for value in question["expect"]),
-                "flagged": turn["grounding"]["unverified"] + turn["grounding"]["omitted"],
             }
 
 
@@ -42,25 +39,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", help="a Hugging Face model to run in process")
     parser.add_argument("--ceiling", type=int, help="in tokens, in place of the default profile's")
     args = parser.parse_args()
-    settings = {"scripted": False, "local_model": args.model} if args.model else {}
-    settings |= {"max_prompt_tokens": args.ceiling} if args.ceiling else {}
+    settings = {"max_prompt_tokens": args.ceiling} if args.ceiling else {}
     results = []
     with running(**settings) as service:
         for result in ask_all(service.http, json.loads(args.cases.read_text())["evidence"], args.folder):
             results.append(result)
-            if not result["shown"] or (args.model and (result["flagged"] or not result["right"])):
+            if not result["shown"]:
                 print(json.dumps(result), flush=True)
 
     median = statistics.median(result["tokens"] for result in results)
     print(f"In the prompt: {sum(r['shown'] for r in results)}/{len(results)}. Median prompt: {median:.0f} tokens.")
-    if args.model:
-        right, wrong = [r for r in results if r["right"]], [r for r in results if not r["right"]]
-        print(f"Right, by {args.model}: {len(right)}/{len(results)}.")
-        print(f"Wrong answers flagged: {sum(bool(r['flagged']) for r in wrong)}/{len(wrong)}.")
-        print(f"Right answers flagged: {sum(bool(r['flagged']) for r in right)}/{len(right)}.")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ import re
 from datetime import date
 
 from shared.text.dates import find_dates
+from shared.text.numbers import standing_numbers
 
-_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -17,11 +17,9 @@ def gives(text: str, expected: str | float, *, fewest_decimals: int) -> bool:
         return expected.lower() in text.lower() or bool(
             _DAY.fullmatch(expected) and date.fromisoformat(expected) in days
         )
-    for match in _NUMBER.finditer(text):
-        if not any(found.start <= match.start() < found.end for found in dates):
-            value, decimals = float(match[0].replace(",", "")), len(match[0].partition(".")[2])
-            if value == expected or (
-                decimals >= fewest_decimals and abs(value - expected) <= 0.51 * 10**-decimals + 1e-9
-            ):
-                return True
-    return False
+    numbers = (one for one in standing_numbers(text) if not any(at.start <= one.start < at.end for at in dates))
+    return any(
+        float(one.value) == expected
+        or (one.step * 10**fewest_decimals <= 1 and abs(float(one.value) - expected) <= 0.51 * float(one.step) + 1e-9)
+        for one in numbers
+    )
