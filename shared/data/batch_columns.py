@@ -44,4 +44,4 @@ def stack_cells(column: Sequence[Cells | None], rows: Sequence[int], name: str) 
 
 
 def _numbers(cells: Cells) -> pa.Array | None:
-    return cells.values if cells.kind == "number" and cells.order is None else cells.order
+    return cells.comparable if cells.kind == "number" else cells.order

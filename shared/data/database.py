@@ -8,12 +8,12 @@ from functools import cached_property
 from shared.data.batches import pool_of
 from shared.data.catalog import DataRef
 from shared.data.dataset import Dataset, open_dataset
-from shared.data.query.names import listed
 from shared.data.sql.engine import quoted
 from shared.data.sql.views import View, unused
 from shared.data.table import EXTENSION
 from shared.models.protocols import Embedder
 from shared.stores.blobs import Blobs
+from shared.text.cuts import listed
 from shared.types.problem import Problem
 
 

@@ -11,12 +11,12 @@ from shared.data.table import Table
 from shared.models.protocols import Embedder
 from shared.search.term_index import Ids, TermIndex
 from shared.search.vectors import Vectors, embed, pack, unpack
+from shared.text.abbreviations import runs_by_letter
 from shared.text.terms import words
 
 NAME = -1
 """In place of a row: the entry is a field's name. In place of a field too: it is the table's name."""
 
-MAX_RUN_WORDS = 5
 _MAX_PHRASES = 4000
 _MAX_EMBEDDED = 600
 
@@ -40,12 +40,7 @@ class Lexicon:
 
     @cached_property
     def runs(self) -> dict[str, list[tuple[str, ...]]]:
-        """By first letter: each word of each phrase, with the words that follow it."""
-        found: dict[str, dict[tuple[str, ...], None]] = {}
-        for phrase in map(words, self.phrases):
-            for at, word in enumerate(phrase):
-                found.setdefault(word[0], {})[tuple(phrase[at : at + MAX_RUN_WORDS])] = None
-        return {letter: list(runs) for letter, runs in found.items()}
+        return runs_by_letter(map(words, self.phrases))
 
     @cached_property
     def vocabulary(self) -> list[str]:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from shared.data.catalog import Field, Use
 from shared.data.readers.contents import Cells, ParsedTable
-from shared.data.table import NAME_WORDS, Table
+from shared.data.table import NAME_WORDS, VALUE_WORDS, Table
 from shared.text.clock import TIME_OF_DAY
 from shared.text.terms import terms, words
 
@@ -16,7 +16,6 @@ _SAMPLE_CELLS = 200
 _COMMON_VALUES = 12
 _KEY_WORDS = {"id", "ids", "key", "no", "nr", "number", "code", "sku", "zip", "sequence", "index", "phone", "pid"}
 _UNIT_WORDS = {"unit", "units", "uom", "currency"}
-_VALUES = {"value", "result", "reading", "measurement"}
 _MONEY = {"amount", "total", "subtotal", "price", "cost", "tax", "fee", "balance", "net", "gross", "revenue", "value"}
 _BIRTH = {"dob", "birth", "birthdate", "birthday", "born"}
 _QUANTITIES = {"count", "size", "bytes", "sum", "time", "timestamp", "ts", "at", "date", "epoch", "created", "updated"}
@@ -80,7 +79,7 @@ def _describe(name: str, cells: Cells) -> Field:
         return field.model_copy(update={"use": "noise"})
     update: dict[str, object] = {"use": _use(field, counts.field("values"))}
     if cells.kind in ("number", "date"):
-        order = cells.values if cells.order is None else cells.order
+        order = cells.comparable
         shown = cells.values if cells.kind == "date" else order
         for end, extreme in zip(("lowest", "highest"), pc.min_max(order).values(), strict=True):
             update[end] = shown[pc.index(order, extreme).as_py()].as_py() if extreme.is_valid else None
@@ -102,21 +101,21 @@ def _use(field: Field, distinct: pa.Array) -> Use:
     sample: list[str] = distinct[:_SAMPLE_CELLS].to_pylist()
     if _UNIT_WORDS & {name[0], name[-1]} and field.distinct <= 100:
         return "unit"
-    if _mostly(sample, [bool(_MACHINE_TEXT.match(text)) for text in sample]):
+    if _mostly([bool(_MACHINE_TEXT.match(text)) for text in sample]):
         return "noise"
     lengths = [text.count(" ") + 1 for text in sample]
     sentences = [length >= 5 and text[-1] in ".!?" for length, text in zip(lengths, sample, strict=True)]
     if (
         (field.name == "line" and sum(lengths) >= 3 * len(sample))
         or sum(lengths) >= 14 * len(sample)
-        or _mostly(sample, sentences)
+        or _mostly(sentences)
     ):
         return "prose"
-    if _mostly(sample, [bool(_SERIAL.fullmatch(text)) for text in sample]) and not field.ambiguity:
+    if _mostly([bool(_SERIAL.fullmatch(text)) for text in sample]) and not field.ambiguity:
         return "key"
     if name[-1] in _KEY_WORDS or field.distinct > 12:
         codes = [" " not in text and sum(map(str.isdigit, text)) >= min(2, len(text) / 3) for text in sample]
-        if _mostly(sample, codes):
+        if _mostly(codes):
             return "key"
     return "category" if field.distinct <= max(12, min(100, field.filled // 3)) else "detail"
 
@@ -124,7 +123,7 @@ def _use(field: Field, distinct: pa.Array) -> Use:
 def _are_serial(name: Sequence[str], distinct: pa.Array) -> bool:
     """Long numbers of one length. Quantities that large mostly differ in length, or are rounded, or are named so."""
     sample = [str(number) for number in distinct[:_SAMPLE_CELLS].to_pylist()]
-    if len(sample) < 5 or (_MONEY | _QUANTITIES) & set(name[-1:]) or _mostly(sample, [n[-1] == "0" for n in sample]):
+    if len(sample) < 5 or (_MONEY | _QUANTITIES) & set(name[-1:]) or _mostly([n[-1] == "0" for n in sample]):
         return False
     return len(set(map(len, sample))) == 1 and all(map(_LONG_NUMBER.fullmatch, sample))
 
@@ -143,8 +142,8 @@ def is_of_one_person(table: Table) -> bool:
     return table.info.rows == 1 and any(_BIRTH.intersection(words(name)) for name in table.fields)
 
 
-def _mostly(sample: Sequence[str], holds: Sequence[bool]) -> bool:
-    return sum(holds) >= 0.7 * len(sample)
+def _mostly(holds: Sequence[bool]) -> bool:
+    return sum(holds) >= 0.7 * len(holds)
 
 
 def _same_moments(table: ParsedTable, time: str) -> Iterator[str]:
@@ -196,6 +195,6 @@ def _measures_of(unit: Field, fields: Sequence[Field]) -> list[Field]:
     measures = [field for field in measures if own_words <= set(words(field.name))]
     if "currency" in words(leaf) and (money := [one for one in measures if _MONEY & set(words(one.name)[-1:])]):
         return money
-    measures = [one for one in measures if _VALUES & set(words(one.name)[-1:])] or measures
+    measures = [one for one in measures if VALUE_WORDS & set(words(one.name)[-1:])] or measures
     place = {field.name: at for at, field in enumerate(fields)}
     return sorted(measures, key=lambda field: abs(place[field.name] - place[unit.name] + 0.25))[:1]

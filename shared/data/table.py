@@ -22,14 +22,14 @@ EXTENSION = re.compile(r"(?<=.)\.[A-Za-z][A-Za-z0-9]{0,7}$")
 _REMEMBERED = 128
 _remembering = threading.Lock()
 NAME_WORDS = {"name", "title", "label", "display", "description", "text", "key"}
-_NAMELESS = {"value", "result", "reading", "measurement"}
+VALUE_WORDS = {"value", "result", "reading", "measurement"}
 _FEW_LABELS = 12
 _PLAIN_LEAVES = {"value", "text", "display", "code"}
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns are as `readers.parsed.Cells` describes them, with the fields of enclosing records joined on."""
+    """Columns are as `readers.contents.Cells` describes them, with the fields of enclosing records joined on."""
 
     source: str
     """The name of the data that holds the table."""
@@ -100,7 +100,7 @@ class Table:
 
     def is_nameless(self, field: Field) -> bool:
         """Called "value" or the like, so that only the row's label says what it measures."""
-        return bool(_NAMELESS.intersection(words(self.short_name(field))[:1])) and "." not in self.short_name(field)
+        return bool(VALUE_WORDS.intersection(words(self.short_name(field))[:1])) and "." not in self.short_name(field)
 
     def is_whole_row(self, field: Field) -> bool:
         """A log's entry as written, of which the other fields are parts."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
-from shared.data.lexicon import MAX_RUN_WORDS, Lexicon
+from shared.data.lexicon import Lexicon
 from shared.models.tokenizers import o200k
-from shared.text.abbreviations import abbreviates
+from shared.text.abbreviations import MAX_RUN_WORDS, abbreviates
 from shared.text.question import Question
 from shared.text.synonyms import Synonyms
 from shared.text.terms import STOP_WORDS, stems, words, written_words

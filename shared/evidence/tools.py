@@ -9,10 +9,10 @@ from pydantic import NonNegativeInt, ValidationError
 from shared.data.catalog import DataRef
 from shared.data.database import Database
 from shared.data.dataset import text_of
-from shared.data.query.names import listed, matching
+from shared.data.query.names import matching
 from shared.evidence.statements import statement_slice
 from shared.evidence.sweep import holds_text
-from shared.text.cuts import longest_start, word_edge
+from shared.text.cuts import listed, longest_start, word_edge
 from shared.types.base import Input
 from shared.types.chat import Tool, ToolCall
 from shared.types.evidence import Line, Slice

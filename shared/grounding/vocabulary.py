@@ -4,21 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from shared.grounding.statements import Words
-from shared.text.abbreviations import abbreviates
+from shared.text.abbreviations import MAX_RUN_WORDS, abbreviates, runs_by_letter
 from shared.text.terms import content_terms, stems
-
-_MAX_ABBREVIATED_WORDS = 5
 
 
 class Vocabulary:
     def __init__(self, names: Iterable[Words], synonyms: Iterable[Sequence[str]]) -> None:
-        self._runs: defaultdict[str, set[Words]] = defaultdict(set)
-        """By first letter: each word of each name, with the words that follow it."""
-        self._words: defaultdict[str, set[str]] = defaultdict(set)
-        for name in set(names):
-            for index, word in enumerate(name):
-                self._runs[word[0]].add(name[index : index + _MAX_ABBREVIATED_WORDS])
-                self._words[word[0]].add(word)
+        self._runs = defaultdict(list, runs_by_letter(set(names)))
+        self._words = defaultdict(set, {letter: {run[0] for run in runs} for letter, runs in self._runs.items()})
         self._synonyms = [[frozenset(content_terms(phrase)) for phrase in group] for group in synonyms]
         self._by_word: dict[str, frozenset[str]] = {}
         self._by_phrase: dict[Words, frozenset[str]] = {}
@@ -28,7 +21,7 @@ class Vocabulary:
         if phrase not in self._by_phrase:
             found = {term for word in phrase for term in self._word_terms(word)}
             for index, word in enumerate(phrase[:-1]):
-                run = phrase[index : index + _MAX_ABBREVIATED_WORDS]
+                run = phrase[index : index + MAX_RUN_WORDS]
                 found.update(stems(short for short in self._words[word[0]] if _spelled_by(short, run)))
             for group in self._synonyms:
                 if any(member and member <= found for member in group):

@@ -1,8 +1,18 @@
 """Recognises abbreviations by their letters, with no dictionary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from shared.text.terms import STOP_WORDS
+
+MAX_RUN_WORDS = 5
+
+
+def runs_by_letter(phrases: Iterable[Sequence[str]]) -> dict[str, list[tuple[str, ...]]]:
+    """What an abbreviation may stand for, by its first letter: each word of each phrase, with those that follow it."""
+    found: dict[str, list[tuple[str, ...]]] = {}
+    for run in dict.fromkeys(tuple(one[at : at + MAX_RUN_WORDS]) for one in phrases for at in range(len(one))):
+        found.setdefault(run[0][0], []).append(run)
+    return found
 
 
 def abbreviates(short: str, words: Sequence[str]) -> bool:

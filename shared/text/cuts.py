@@ -1,7 +1,7 @@
 """Cuts text: sentences or cells out of a line, or a text to a size."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from shared.text.clauses import GAP, without_clauses
 from shared.types.evidence import Line, Reading
@@ -42,3 +42,8 @@ def longest_start(text: str, count: Callable[[str], int], limit_tokens: int) -> 
 
 def quoted(text: str) -> str:
     return text if len(text) <= _QUOTE_CHARS else f"{text[:_QUOTE_CHARS]}…"
+
+
+def listed(names: Iterable[str], most: int = 60) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

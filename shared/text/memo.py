@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import wraps
+from operator import itemgetter
 from threading import Lock
 
-from cachetools import TTLCache
+from cachetools import TTLCache, cached
 
 _KEPT_S = 600
 _ENTRY_CHARS = 100
@@ -14,20 +15,11 @@ def memo[T](most_chars: int) -> Callable[[Callable[[str], T]], Callable[[str], T
     """For a pure function whose result nobody changes. It keeps the results for `most_chars` of text."""
 
     def decorate(read: Callable[[str], T]) -> Callable[[str], T]:
-        kept: TTLCache[int, tuple[T, int]] = TTLCache(most_chars, _KEPT_S, getsizeof=lambda held: held[1])
-        lock = Lock()
+        # The key is a hash, so that no text is kept that its result does not need.
+        @cached(TTLCache(most_chars, _KEPT_S, getsizeof=itemgetter(1)), key=hash, lock=Lock())
+        def sized(text: str) -> tuple[T, int]:
+            return read(text), len(text) + _ENTRY_CHARS
 
-        @wraps(read)
-        def remembered(text: str) -> T:
-            with lock:
-                held = kept.get(hash(text))
-            if held is None:
-                held = read(text), len(text) + _ENTRY_CHARS
-                if held[1] <= most_chars:
-                    with lock:
-                        kept[hash(text)] = held
-            return held[0]
-
-        return remembered
+        return wraps(read)(lambda text: sized(text)[0])
 
     return decorate

@@ -37,7 +37,7 @@ _NUMBER = re.compile(
 _IN_A_WORD = re.compile(r"(?<=[\w.])", re.ASCII)
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _RUNS_IN, _RUNS_ON = re.compile(r"(?<=\d[.,])"), re.compile(r"[.,]\d")
-_MAX_DIGITS = 1000  # far longer ones overflow a Decimal
+_MAX_DIGITS = 100_000  # arithmetic on a million would overflow a Decimal
 
 
 class Number(NamedTuple):

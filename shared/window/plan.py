@@ -111,10 +111,9 @@ class Plan:
         """For this call alone: makes room for what is kept. If that must be cut anyway, the rest may stay as it is."""
         kept, before = self._kept(), self._state()
         needed = sum(map(self._size, kept)) + MERGED_STUB_TOKENS
-        others = self.tokens - needed
         instructions = sum(self._size(one) for one in kept if self._role(one) == "system")
         target = self._room if needed <= self._room else needed + (1 - _CUT_SHARE) * (self._room - instructions) / 2
-        if needed + others <= target:
+        if self.tokens <= target:
             return self
         plan = copy(self)
         for name in ("_sizes", "_live", "removed", "shortened", "steps"):
@@ -170,13 +169,7 @@ class Plan:
             yield from (one for count, _, one in sorted(shared, reverse=True)[:_FOLLOWERS] if count)
 
     def _terms(self, at: int) -> frozenset[str]:
-        if at not in self._known_terms:
-            self._known_terms[at] = _terms_of(self._items[at].message.content)
-        return self._known_terms[at]
-
-    @cached_property
-    def _known_terms(self) -> dict[int, frozenset[str]]:
-        return {}
+        return _terms_of(self._items[at].message.content)
 
     def _recent(self, tokens: float) -> set[range]:
         """The next step most often works from the last few, so all that is older is folded before they are."""

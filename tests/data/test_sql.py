@@ -162,7 +162,6 @@ def test_a_pivot_is_told_to_list_its_values(service):
     assert len(select(service, "PIVOT customers ON city IN ('Oslo') USING count(*)")["rows"]) == 3
 
 
-def test_a_name_that_needs_quotes_is_given_with_them(service):
+def test_a_name_that_needs_quotes_is_read_without_them(service):
     service.put("sales-2026.csv", SALES, "text/csv")
-    refused = service.http.post("/sessions/s/query", json={"sql": "SELECT count(*) FROM sales-2026"}).json()
-    assert '"sales-2026"' in refused["remedy"]
+    assert service.http.post("/sessions/s/query", json={"sql": "SELECT count(*) FROM sales-2026"}).json()["rows"]

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from shared.data.catalog import Field
 from shared.data.table import Table
+from shared.text.cuts import listed
 from shared.types.problem import Problem
-
-_MAX_CHOICES = 60
 
 
 def resolve_table(tables: Sequence[Table], name: str | None, fields: Sequence[str] = ()) -> Table:
@@ -47,9 +46,3 @@ def _only(name: str, names: Iterable[str], noun: str, owner: str) -> str:
     if found:
         raise Problem(422, f"ambiguous_{noun}", f'"{name}" fits several {noun}s.', f"Use one of: {listed(found)}.")
     raise Problem(422, f"unknown_{noun}", f'{owner} has no {noun} "{name}".', f"Use one of: {listed(names)}.")
-
-
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    more = len(names) - _MAX_CHOICES
-    return ", ".join(names[:_MAX_CHOICES]) + (f" and {more} more" if more > 0 else "")

@@ -14,6 +14,7 @@ from shared.data.query.conditions import Test, compile_condition
 from shared.data.query.names import matching, resolve_field, resolve_table
 from shared.data.query.statement import ROW, Statement
 from shared.data.table import Table
+from shared.text.cuts import listed
 from shared.types.problem import Problem
 from shared.types.query import Ordering, Page, Query
 
@@ -141,10 +142,7 @@ class _Run:
             f"WHERE {self.where} AND {self.statement.value(field)} IS NOT NULL {grouping} "
             f"HAVING count(DISTINCT {unit}) > 1 ORDER BY units LIMIT 1"
         )
-        if not found:
-            return None
-        units: list[str] = found[0][0]
-        return ", ".join(units[:10]) + (f" and {len(units) - 10} more" if len(units) > 10 else "")
+        return listed(found[0][0], 10) if found else None
 
     def _note_units(self, field: Field) -> None:
         if units := self._mixed_units(field):

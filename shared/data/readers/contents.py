@@ -31,6 +31,10 @@ class Cells:
     written: pa.Array | None = None
     """What prompts show: each cell as it was written. None where that is just the text of `values`."""
 
+    @property
+    def comparable(self) -> pa.Array:
+        return self.values if self.order is None else self.order
+
     def noting(self, note: str | None) -> "Cells":
         return replace(self, note=f"{self.note or ''} {note}".strip()) if note else self
 

@@ -49,7 +49,7 @@ def keep_versions_apart(cells: Cells, written: pa.Array, name: str) -> Cells:
 
 def day_numbers_note(cells: Cells, name: str) -> str | None:
     """A date that has lost its format is a count of days. It stays a number, since a salary looks the same."""
-    numbers = cells.values if cells.order is None else cells.order
+    numbers = cells.comparable
     lowest, highest = (end.as_py() for end in pc.min_max(numbers).values())
     is_named = not _DAYS.isdisjoint(words(name))
     days = _DAYS_IN_LIVING_MEMORY if is_named else _RECENT_DAYS

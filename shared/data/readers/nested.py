@@ -5,7 +5,7 @@ this array ever hold more than one item?) is made from all the evidence and hold
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
@@ -36,9 +36,7 @@ class _Draft:
     columns: dict[str, tuple[Sequence[int], list[Any]]] = field(default_factory=dict)
 
     def add(self, name: str, rows: Sequence[int], values: list[Any]) -> None:
-        while name in self.columns:  # "a.b" as a key, beside "a" holding "b"
-            name += "_"
-        self.columns[name] = (rows, values)
+        self.columns[free_name(name, self.columns)] = (rows, values)  # "a.b" as a key, beside "a" holding "b"
 
 
 def read_nested(document: Any, name: str, options: ReadOptions, typing: Typing = type_values) -> Contents:
@@ -51,7 +49,7 @@ def read_nested(document: Any, name: str, options: ReadOptions, typing: Typing =
     parents = {id(draft.parent) for draft in walk.drafts}
     for draft in walk.drafts:
         if draft.columns or (draft is not root and id(draft) in parents):
-            names[id(draft)] = _unused(draft.name, set(names.values()))
+            names[id(draft)] = free_name(draft.name, set(names.values()))
             parent = names.get(id(draft.parent)) if draft.parent is not root else None
             tables.append(_finish(draft, names[id(draft)], parent, options, typing))
     if sum(len(table.columns) for table in tables) > MAX_FIELDS:
@@ -132,9 +130,8 @@ class _Walk:
         owners = [row for row, array in zip(rows, arrays, strict=True) for _ in array]
         items = list(chain.from_iterable(arrays))
         leaf = path.rpartition(".")[2] or "value"
-        if items and set(map(type, items)).isdisjoint(
-            (dict, list)
-        ):  # A record for each would take 20 times the memory.
+        # A record for each would take 20 times the memory.
+        if items and set(map(type, items)).isdisjoint((dict, list)):
             plain = self._draft(draft, path, owners)
             if any(item is not None for item in items):
                 plain.add(leaf, range(len(items)), items)
@@ -200,7 +197,7 @@ def _rare_keys(keys: Counter[str], rows: int) -> set[str]:
 def _keyed(key: str, value: Any) -> dict[str, Any]:
     if type(value) is not dict:
         return {_KEY: key, "value": value}
-    return {_unused(_KEY, value.keys()): key, **value}
+    return {free_name(_KEY, value.keys()): key, **value}
 
 
 def _columns_as_records(item: dict[str, Any]) -> list[dict[str, Any]] | None:
@@ -247,7 +244,7 @@ def _dense(rows: Sequence[int], values: list[Any], size: int) -> list[Any]:
     return column
 
 
-def _unused(name: str, taken: Any) -> str:
+def free_name(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name

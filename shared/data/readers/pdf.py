@@ -16,6 +16,7 @@ from shared.data.readers.contents import Contents, Passage
 from shared.data.readers.limits import MAX_UNPACKED_BYTES, check_count, check_unpacked
 from shared.data.readers.prose import read_prose
 from shared.data.readers.signatures import damage_in, encrypted
+from shared.text.cuts import listed
 from shared.text.numbers import CURRENCY_SIGNS
 from shared.types.problem import Problem
 
@@ -162,5 +163,4 @@ def _annotations(page: PageObject) -> list[str]:
 
 def _on_pages(holds: list[bool], what: str) -> list[str]:
     numbers = [str(number) for number, one in enumerate(holds, 1) if one]
-    listed = ", ".join(numbers[:20]) + (f" and {len(numbers) - 20} more" if numbers[20:] else "")
-    return [f"{'Each of pages' if numbers[1:] else 'Page'} {listed} {what}"] if numbers else []
+    return [f"{'Each of pages' if numbers[1:] else 'Page'} {listed(numbers, 20)} {what}"] if numbers else []

@@ -91,10 +91,6 @@ def _is_bare_row_of_numbers(columns: list[pa.Array], row: int) -> bool:
 def _number_columns(columns: list[pa.Array], options: ReadOptions) -> list[_Numbers]:
     # Either decimal mark will do for a doubtful column: its total is scaled like its rows.
     settled = options.model_copy(update={"decimal": options.decimal or "."})
-    numbers = []
-    for column in columns:
-        cells = type_cells(column, settled)
-        if cells.kind == "number":
-            values = cells.values if cells.order is None else cells.order
-            numbers.append(values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    return numbers
+    typed = (type_cells(column, settled) for column in columns)
+    numbers = (cells.comparable for cells in typed if cells.kind == "number")
+    return [column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) for column in numbers]

@@ -1,6 +1,6 @@
 """Reads XML as nested records: attributes and child elements are fields, and an element that repeats is a list."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from typing import Any
 from xml.etree import ElementTree
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import type_columns
 from shared.data.readers.contents import Cells, Contents
-from shared.data.readers.nested import read_nested
+from shared.data.readers.nested import free_name, read_nested
 from shared.types.limits import MAX_JSON_DEPTH
 from shared.types.problem import Problem
 
@@ -48,9 +48,7 @@ def _value(element: ElementTree.Element, depth: int) -> Any:
         return text
     fields: dict[str, Any] = {}
     for name, value in own + [("text" if record else "value", text)] * is_mixed:
-        while name in record or name in fields:
-            name += "_"
-        fields[name] = value
+        fields[free_name(name, ChainMap(record, fields))] = value
     return fields | record
 
 

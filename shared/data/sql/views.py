@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, count
 
 import numpy as np
 import pyarrow as pa
@@ -114,5 +115,5 @@ class View:
 
 def unused(name: str, taken: set[str]) -> str:
     """`taken` is in lower case."""
-    choices = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 3))) if name.lower() in taken else (name,)
+    choices = chain([name], (f"{name}_{number}" for number in count(2)))
     return next(one for one in choices if one.lower() not in taken)
