@@ -7,11 +7,15 @@ from shared.grounding import cues
 from shared.grounding.equality import find_matches
 from shared.grounding.sources import Sources, SourceValue
 from shared.grounding.statements import Statement, Text, Words
+from shared.text.fillers import naming_words
 from shared.text.mentions import Mention
 
 
 class Case:
-    def __init__(self, answer: Text, question: Text, read_sources: Callable[[], Sources]) -> None:
+    def __init__(
+        self, answer: Text, question: Text, read_sources: Callable[[], Sources], subject: str | None = None
+    ) -> None:
+        self._subject = subject
         self.answer = answer
         self.question = question
         self._read_sources = read_sources
@@ -33,7 +37,12 @@ class Case:
         serials = [
             mention.text for mention in self.question.mentions if len(mention.text) > 3 and mention.text.isdigit()
         ]
-        return self.terms(self.asked_words).union(serials)
+        return self.terms(self.asked_words).union(serials, self._subject_terms())
+
+    def _subject_terms(self) -> frozenset[str]:
+        """Only if the subject is a stored value, as in a file that holds several subjects' rows."""
+        name = (self._subject or "").casefold()
+        return self.terms(naming_words(name)) if name in self.sources.cells else frozenset()
 
     @cached_property
     def asked_dates(self) -> tuple[Mention, ...]:

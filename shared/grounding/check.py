@@ -1,8 +1,7 @@
 """Traces each number, date, identifier and name in an answer to a source, or says why it could not."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from itertools import chain, pairwise
 
@@ -12,14 +11,16 @@ from shared.grounding.case import Case
 from shared.grounding.echoes import contradicted_echo
 from shared.grounding.equality import falls_on, find_lookalike, find_matches
 from shared.grounding.labels import wrong_label
-from shared.grounding.names import unknown_names
+from shared.grounding.names import has_unknown_word, unknown_names
 from shared.grounding.omissions import find_omissions
-from shared.grounding.series import wrong_date, wrong_sense, wrong_statistic
+from shared.grounding.results import Results
+from shared.grounding.series import corrected_later, wrong_date, wrong_sense, wrong_statistic
 from shared.grounding.sources import MESSAGE, Sources, SourceValue
 from shared.grounding.statements import Statement, Text
-from shared.grounding.trends import check_trends
+from shared.grounding.trends import CLAUSE_END, check_trends
 from shared.grounding.verbatim import Verbatim
 from shared.text.cues import DENIAL
+from shared.text.fillers import naming_words
 from shared.text.numbers import CURRENCY_SIGNS
 from shared.text.passages import count_items
 from shared.text.sentences import sentence_starts
@@ -43,11 +44,12 @@ def check_answer(
     synonyms: Iterable[Sequence[str]] = (),
     generic_words: Sequence[str] = (),
     today: date | None = None,
+    subject: str | None = None,
 ) -> Grounding:
     """`sources` are the lines that the prompt held. `synonyms` are groups of phrases that name the same thing.
 
-    A value that stands anywhere in `history` is traced to it. With `today`, a question about "yesterday" or
-    "last month" is held to that date.
+    A value in `history` is traced to it, unless it is of something else there. With `today`, a question about
+    "yesterday" or "last month" is held to that date. Every question is also about `subject`.
     """
     question, generic = question[-MAX_CHARACTERS:], tuple(terms(" ".join(generic_words)))
     lines = [*(line for line in sources if line.ref != MESSAGE), Line(text=question, ref=MESSAGE)]
@@ -55,8 +57,10 @@ def check_answer(
         Text(_without_citations(answer[:MAX_CHARACTERS], lines), generic=generic),
         Text(question, today, generic=generic),
         lambda: Sources(lines, synonyms, today),
+        subject,
     )
     claims, written = case.answer.statements[:MAX_VALUES], Verbatim(lines)
+    results = Results(case, history, lines[:-1]) if history else None
     _date_lone_number(case)
 
     def texts() -> Iterator[str]:
@@ -71,7 +75,8 @@ def check_answer(
                 # The same characters may be read as one kind of value here, and as none in a source.
                 is_unread = claim.mention.kind != "number" and not find_matches(claim, case.sources)
                 ref = (history and history.value(claim)) or (is_unread and written.spelling(claim.mention.text))
-                outcome = SourceValue(claim.mention, ref) if ref else outcome
+                if ref:
+                    outcome = (results and results.objection(claim)) or SourceValue(claim.mention, ref)
             if isinstance(outcome, SourceValue) or not _is_tally(claim, case):
                 outcomes[claim] = outcome
                 outcomes |= _dates_borne_out(claim, outcome, case)
@@ -86,7 +91,7 @@ def check_answer(
     if (over := case.answer.statements[MAX_VALUES:]) or len(answer) > MAX_CHARACTERS:
         at = over[0].mention.start if over else MAX_CHARACTERS
         verdicts.append((at, _verdict(answer[at : at + 40], "The answer is too long to check from here on.")))
-    unchecked = _unchecked(answer[:MAX_CHARACTERS], [at for at, _ in verdicts])
+    unchecked = _unchecked(answer[:MAX_CHARACTERS], [at for at, _ in verdicts], texts)
     found = Grounding(omitted=find_omissions(case.answer.text, lines), unchecked=unchecked)
     return found.plus(*(verdict for _, verdict in verdicts))
 
@@ -106,10 +111,19 @@ def _other_names(case: Case, synonyms: Iterable[Sequence[str]], texts: Iterable[
     yield " ".join({f"{held.mention.periods[0].first:%A %B}" for held in case.sources.by_kind["date"]})
 
 
-def _unchecked(answer: str, places: Sequence[int]) -> tuple[str, ...]:
+def _unchecked(answer: str, places: Sequence[int], texts: Callable[[], Iterable[str]]) -> tuple[str, ...]:
+    """A traced value vouches for its own clause, and not for another that brings in a word which no source has."""
+
+    def is_bare(start: int, end: int) -> bool:
+        return not any(start <= at < end for at in places)
+
+    def is_open(start: int, end: int) -> bool:
+        cuts = [start, *(found.start() for found in CLAUSE_END.finditer(answer, start, end)), end]
+        bare = " ".join(answer[a:b] for a, b in pairwise(cuts) if is_bare(a, b))
+        return is_bare(start, end) or has_unknown_word(naming_words(bare), texts())
+
     starts = [0, *sentence_starts(answer, 0, len(answer)), len(answer)]
-    checked = {bisect_right(starts, at) for at in places}
-    left = (answer[start:end].strip() for n, (start, end) in enumerate(pairwise(starts), 1) if n not in checked)
+    left = (answer[start:end].strip() for start, end in pairwise(starts) if is_open(start, end))
     return tuple(dict.fromkeys(sentence for sentence in left if any(map(str.isalpha, sentence))))
 
 
@@ -140,7 +154,7 @@ def _objection(claim: Statement, held: SourceValue, case: Case) -> str | None:
     if claim.is_limit and not (held.reading or held.in_cell or _is_measured(claim)):
         return None
     checks = [wrong_label] if claim.is_limit else [contradicted_echo, wrong_label, wrong_date, wrong_statistic]
-    checks.append(wrong_sense)
+    checks += [wrong_sense, corrected_later]
     if held.ref == MESSAGE:
         checks = [] if claim.is_limit else [contradicted_echo]
     return next((reason for check in checks if (reason := check(claim, held, case))), None)

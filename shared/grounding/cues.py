@@ -6,7 +6,8 @@ from shared.text.cues import cue
 from shared.types.evidence import Statistic
 
 _STATISTICS: dict[Statistic, str] = {
-    "latest": r"latest|most recent(?:ly)?|newest|current(?:ly)?|last(?! (?:\d|name|week|month|year|few|two|three))",
+    "latest": r"latest|most recent(?:ly)?|newest|current(?:ly)?|today|now"
+    r"|last(?! (?:\d|name|week|month|year|few|two|three))",
     "first": r"first(?! name|,)|earliest|oldest|initial",
     "highest": r"highest|max(?:imum)?|peak(?:ed)?|largest|biggest|greatest",
     "lowest": r"lowest|min(?:imum)?|smallest",

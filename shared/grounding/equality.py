@@ -52,7 +52,7 @@ def find_lookalike(claim: Statement, sources: Sources) -> SourceValue | None:
 
 def same_number(claim: Statement, held: SourceValue) -> bool:
     said, stored = claim.mention, held.mention
-    if said.pair and stored.pair and said.pair != stored.pair:
+    if (said.pair and stored.pair and said.pair != stored.pair) or (held.is_doubtful and said.text != stored.text):
         return False
     if said.number == stored.number:
         return not (held.statistic == "change" and direction(claim) * stored.number < 0)

@@ -21,14 +21,17 @@ _ASKS_FOR = re.compile(r"\bwhat(?:['’]s| is| was| are| were) (.+)", re.IGNOREC
 _POSSESSIVE = re.compile(r"\w+['’]s\b")
 
 
+def named_rival(claim: Statement, held: SourceValue, case: Case) -> str | None:
+    """The answer's own words name another value."""
+    levels = _levels(claim, held, case)
+    rivals = _rivals(claim, held, frozenset().union(*levels), case)
+    return next((_belongs(held, rival) for rival in rivals if _prefers(levels, rival, held)), None)
+
+
 def wrong_label(claim: Statement, held: SourceValue, case: Case) -> str | None:
-    levels = case.levels(claim)
-    if claim.name and claim.mention.noun in held.terms:  # it is named twice over, so words further off are comment
-        levels = levels[:1]
-    named = frozenset().union(*levels)
-    for rival in _rivals(claim, held, named, case):
-        if _prefers(levels, rival, held):
-            return _belongs(held, rival)
+    if reason := named_rival(claim, held, case):
+        return reason
+    named = frozenset().union(*_levels(claim, held, case))
     if held.reading or held.in_cell or _is_measure(held):
         for rival in _rivals(claim, held, case.asked_terms, case):
             says_which = named & (held.scope - rival.scope)
@@ -39,6 +42,11 @@ def wrong_label(claim: Statement, held: SourceValue, case: Case) -> str | None:
         ):
             return f"The sources give this value for {_title(held)}."
     return None
+
+
+def _levels(claim: Statement, held: SourceValue, case: Case) -> list[frozenset[str]]:
+    is_named_twice = claim.name and claim.mention.noun in held.terms  # so words further off are comment
+    return case.levels(claim)[: 1 if is_named_twice else None]
 
 
 def _belongs(held: SourceValue, rival: SourceValue) -> str:
@@ -86,7 +94,8 @@ def _could_replace(claim: Statement, held: SourceValue, rival: SourceValue, term
         )
     # Without units there is little to show that two numbers in prose are of a kind.
     is_keyed = all(one.statement and _COPULA.search(one.statement.before[-40:]) for one in (held, rival))
-    return is_keyed and not stored.unit and not other.unit and bool(held.terms) and rival.terms <= terms
+    is_bare = not other.unit and (not said.unit if stored.unit else bool(held.terms))
+    return is_keyed and is_bare and rival.terms <= terms
 
 
 def _shape(identifier: str) -> str:

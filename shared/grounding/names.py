@@ -1,7 +1,7 @@
 """Finds the names in an answer that no source has. A name is known by its capitals, with no dictionary."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from shared.grounding.statements import Text
 from shared.text.memo import memo
@@ -28,6 +28,14 @@ def unknown_names(answer: Text, texts: Iterable[str]) -> Iterator[tuple[int, str
     for word in left:
         runs.append((runs.pop()[0] if runs and text[runs[-1][1] : word.start()] == " " else word.start(), word.end()))
     return ((start, answer.text[start:end]) for start, end in runs)
+
+
+def has_unknown_word(found: Sequence[str], texts: Iterable[str]) -> bool:
+    left = set(stems([word for word in found if word.isalpha()]))
+    for source in texts if left else ():
+        if not (left := left - _read(source)[0]):
+            break
+    return bool(left)
 
 
 def _blank(found: re.Match[str]) -> str:

@@ -104,6 +104,26 @@ def wrong_sense(claim: Statement, held: SourceValue, case: Case) -> str | None:
     return None
 
 
+def corrected_later(claim: Statement, held: SourceValue, case: Case) -> str | None:
+    """The user has since given the same thing another value, and the answer states only the old one."""
+    said_in = _turn_of(held)
+    if not (said_in and held.terms and held.mention.unit) or claim.is_limit or claim.dates or case.asked_dates:
+        return None
+    statistics = {*claim.statistics.values(), *case.asked_statistics.values()}
+    if statistics - {"latest"} or cues.CONTRAST.search(f"{claim.clause} {case.question.masked}"):
+        return None
+    alike = (one for one in case.sources.by_kind["number"] if one.mention.unit == held.mention.unit)
+    later = [one for one in alike if _turn_of(one) > said_in and held.terms <= one.terms]
+    if not later or any(map(case.gives, later)):
+        return None
+    return f"A later message gives {max(later, key=_turn_of).mention.text} for {' '.join(held.name[-4:])}."
+
+
+def _turn_of(held: SourceValue) -> int:
+    kind, _, number = held.ref.partition(":")
+    return int(number) if kind == "turn" and number.isdecimal() else 0
+
+
 def _unlike_label(statistics: dict[str, str], held: SourceValue, case: Case) -> set[str]:
     """ "Maximum" names no statistic of temp_max, nor "total" of an order's total."""
     return {statistic for word, statistic in statistics.items() if not case.terms((word,)) & held.terms}

@@ -21,6 +21,7 @@ from shared.types.evidence import Line, Reading
 
 MESSAGE = "message"
 _READS_ALIKE = re.compile(r"\d,\d{3}(?!\d)")
+_DECIMAL_COMMA = re.compile(r"(?<![\d,])\d+,\d\d?(?![\d,])")
 _NAME_CHARS = 160  # a longer cell is prose, and does not name its row
 _DIGIT = re.compile(r"\d")
 
@@ -44,6 +45,8 @@ class SourceValue:
     """Set when the value was found in running text."""
     in_cell: bool = False
     """That text is a stored value, such as a product's name."""
+    is_doubtful: bool = False
+    """It is 1,250 in a text that has decimal commas, so it confirms its own spelling alone."""
 
     @property
     def statistic(self) -> str | None:
@@ -53,6 +56,7 @@ class SourceValue:
 class Sources:
     def __init__(self, lines: Sequence[Line], synonyms: Iterable[Sequence[str]], today: date | None) -> None:
         self.held: list[SourceValue] = []
+        self.cells = {reading.value.casefold() for line in lines for reading in line.readings}
         self.trends = [
             (line.ref, reading) for line in lines for reading in line.readings if reading.statistic == "trend"
         ]
@@ -185,8 +189,11 @@ def _held_in(text: str) -> tuple[SourceValue, ...]:
 
 
 def _read_prose(text: Text, ref: str, index: int) -> Iterator[SourceValue]:
+    has_commas = _DECIMAL_COMMA.search(text.text) is not None
     for statement in text.statements:
         terms = frozenset(stems(statement.name))
         scope = terms.union(*map(stems, statement.context))
         periods = tuple(period for day in statement.dates for period in day.periods)
-        yield SourceValue(statement.mention, ref, index, statement.name, terms, scope, periods, statement=statement)
+        held = SourceValue(statement.mention, ref, index, statement.name, terms, scope, periods, statement=statement)
+        held.is_doubtful = has_commas and _READS_ALIKE.search(statement.mention.text) is not None
+        yield held

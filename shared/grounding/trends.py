@@ -20,7 +20,7 @@ _DIRECTION = re.compile(
     r"|(?P<flat>flat|stable|steady(?! \w*(?:rise|crease|decline|drop|fall|ward))|unchanged))\b",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[,;]|\b(?:and|but|while|whereas|though|although|because|so|which)\b", re.IGNORECASE)
+CLAUSE_END = re.compile(r"[,;](?!\d)|\b(?:and|but|while|whereas|though|although|because|so|which)\b", re.IGNORECASE)
 _PART_OF_SERIES = cue(
     r"recent(?:ly)?|latest|last|since|between|then|briefly|initially|first|previous|times|occasional\w*|some"
 )
@@ -31,13 +31,14 @@ def check_trends(case: Case) -> Iterator[tuple[int, Traced | Untraced]]:
     """Each verdict with its place. What is said of a part of a series is not held to the trend of the whole."""
     text = case.answer.masked
     for passage in case.answer.passages:
-        is_dated = any(mention.kind == "date" for mention in case.answer.within(passage.span))
+        dates = [mention.start for mention in case.answer.within(passage.span) if mention.kind == "date"]
         for match in _DIRECTION.finditer(text, *passage.span):
             before = text[max(passage.span[0], match.start() - 200) : match.start()]
             after = text[match.end() : min(passage.span[1], match.end() + 200)]
-            lead, rest = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
+            lead, rest = CLAUSE_END.split(before)[-1], CLAUSE_END.split(after)[0]
             if cues.SUPPOSITION.search(lead) or lead.endswith(" to ") or after.endswith("?"):
                 continue
+            is_dated = len(dates) > 1 or any(at < match.end() + len(rest) for at in dates)
             if is_dated or _PART_OF_SERIES.search(before + rest):
                 continue
             denial = DENIAL.search(lead)

@@ -29,13 +29,21 @@ class Verbatim:
         yield from self._texts
         yield from self._folded
 
+    def as_written(self) -> Iterator[tuple[str, str]]:
+        """The same with their escapes, so that JSON still parses."""
+        return ((line.text, line.ref) for line in reversed([*self._folded_lines, *self._lines]))
+
+    @cached_property
+    def _folded_lines(self) -> Sequence[Line]:
+        return self._read_folded()
+
     @cached_property
     def _texts(self) -> list[tuple[str, str]]:
         return [(_unescaped(line), line.ref) for line in reversed(self._lines)]
 
     @cached_property
     def _folded(self) -> list[tuple[str, str]]:
-        return Verbatim(self._read_folded())._texts
+        return Verbatim(self._folded_lines)._texts
 
     def spelling(self, written: str, fits: Callable[[str, int, int], bool] = lambda *_: True) -> str | None:
         """The reference of a text that has these characters, in any case, and not as a part of a longer word."""

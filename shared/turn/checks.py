@@ -42,6 +42,7 @@ class Checks:
             synonyms=self._profile.synonym_groups,
             generic_words=self._profile.grounding.all_generic_words,
             today=turn.today,
+            subject=turn.view.subject,
         )
 
     def calls(self, reply: Reply) -> dict[int, list[Traced | Untraced]]:

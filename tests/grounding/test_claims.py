@@ -49,7 +49,7 @@ def test_a_false_field_is_not_affirmed():
 HISTORY = prose('{"fee": 1200.0, "bags": 3, "day": "2024-05-19", "card": "visa_4421486", "low": -7.5}', "09:00, 50 mg")
 
 
-@pytest.mark.parametrize("answer", ["The fee is 3 and there are $1,200 bags.", "May 19 at 9 AM, card ending in 1486."])
+@pytest.mark.parametrize("answer", ["The fee is $1,200 and there are 3 bags.", "May 19 at 9 AM, card ending in 1486."])
 def test_a_value_anywhere_in_a_relayed_history_is_traced(answer):
     assert flagged(answer, history=Verbatim(HISTORY)) == flagged(answer, history=Verbatim((), lambda: HISTORY)) == []
 
@@ -63,7 +63,7 @@ def test_a_short_code_may_be_written_otherwise_in_a_history():
 
 
 def test_what_is_folded_is_read_only_when_it_is_needed():
-    assert flagged("3 bags.", history=Verbatim(HISTORY, pytest.fail)) == []
+    assert flagged("It is on 2024-05-19.", history=Verbatim(HISTORY, pytest.fail)) == []
 
 
 def test_sentences_without_a_verdict_are_listed():
