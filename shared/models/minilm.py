@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from threading import Lock
 
 import numpy as np
+from cachetools import TTLCache, cachedmethod
 from numpy.typing import NDArray
 
 from shared.models.hub import local_extra, model_file
@@ -30,6 +32,8 @@ class MiniLM:
         options = onnxruntime.SessionOptions()
         # Idle threads spin by default, and would take the cores from the chat model.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A turn's message is embedded for recall, and again when it is stored.
+        self._recent, self._lock = TTLCache[int, NDArray[np.float32]](256, 600), Lock()
         self._vocabulary = read_vocabulary(REPOSITORY)
         self._truncation = Truncation(MAX_TOKENS)
         weights = model_file(REPOSITORY, "onnx/model_quantized.onnx")
@@ -39,6 +43,7 @@ class MiniLM:
         # One text a run: the model quantises each batch by its own range, so a vector would depend on its company.
         return np.array([self._vector(text) for text in texts], np.float32).reshape(-1, DIMENSIONS)
 
+    @cachedmethod(lambda self: self._recent, key=lambda _, text: hash(text), lock=lambda self: self._lock)
     def _vector(self, text: str) -> NDArray[np.float32]:
         encoding = self._vocabulary.encode(well_formed(text[:MAX_CHARS]), padding=None, truncation=self._truncation)
         ids = np.array([encoding.ids], np.int64)
