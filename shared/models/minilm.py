@@ -33,7 +33,8 @@ class MiniLM:
         # Idle threads spin by default, and would take the cores from the chat model.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A turn's message is embedded for recall, and again when it is stored.
-        self._recent, self._lock = TTLCache[int, NDArray[np.float32]](256, 600), Lock()
+        self._recent: TTLCache[int, NDArray[np.float32]] = TTLCache(256, 600)
+        self._lock = Lock()
         self._vocabulary = read_vocabulary(REPOSITORY)
         self._truncation = Truncation(MAX_TOKENS)
         weights = model_file(REPOSITORY, "onnx/model_quantized.onnx")
