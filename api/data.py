@@ -11,6 +11,7 @@ from api.call import Call
 from api.route import Response, route
 from shared.data.catalog import Catalog, DataRef
 from shared.profiles.loader import NamedProfile
+from shared.sessions.claims import claimed
 from shared.sessions.document import Address, library_address
 from shared.sessions.snapshot import Snapshot
 from shared.types.base import Input, Value
@@ -81,7 +82,10 @@ def remove_data(call: Call) -> None:
     from shared.privacy.item_erasure import delete_data
 
     sessions, subject = call.runtime.sessions, call.parameters(SubjectQuery).subject
-    delete_data(sessions, sessions.get(call.session), lambda held: _named(call, held.data_of(subject or held.subject)))
+    sessions.get(call.session)
+    with claimed(sessions, call.engine, call.runtime.settings, call.session):
+        document = sessions.get(call.session)
+        delete_data(sessions, document, lambda held: _named(call, held.data_of(subject or held.subject)))
 
 
 @route(blueprint, "GET", "/sessions/{id}/data/{name}", reply=bytes, parameters=VersionQuery)

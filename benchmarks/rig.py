@@ -44,7 +44,7 @@ def running(*, scripted: bool = True, **settings: object) -> Iterator[Service]:
 @contextmanager
 def serving(python: str, model: ModelServer, **settings: object) -> Iterator[tuple[httpx2.Client, int]]:
     """`clearhead serve` in a process of its own. Yields a client and the process's id."""
-    command = [python, "-c", "from clearhead.cli import app; app()", "serve", "--port", "0"]
+    command = [python, "-P", "-m", "clearhead", "serve", "--port", "0"]
     with TemporaryDirectory() as folder:
         environment = _environment(_answered_by(model) | {"data_dir": folder} | settings)
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:

@@ -45,7 +45,7 @@ def extracting(**patterns):
     return reply
 
 
-class SourceValue:
+class Gate:
     """A reply that waits, so that a test can act while a turn is in the middle of its model call."""
 
     def __init__(self):

@@ -1,45 +1,45 @@
 """Deletes one item of a session's data, with the stored prompts and requests that may hold parts of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from shared.data.catalog import DataRef
 from shared.sessions.claims import REQUEST
 from shared.sessions.document import SessionDocument
-from shared.sessions.snapshot import Snapshot, slot
+from shared.sessions.snapshot import Snapshot
 from shared.sessions.store import SessionStore
 from shared.sessions.turn_log import RECORD, RESUMED
 from shared.stores.blobs import Blobs
+from shared.turn.records import Records
 
 _READS_AT_ONCE = 16
 
 
 def delete_data(sessions: SessionStore, document: SessionDocument, find: Callable[[Snapshot], DataRef]) -> None:
-    """Every version of the item that `find` gives. Turns keep their messages, answers and receipts."""
+    """Every version of the item that `find` gives. Turns keep their messages, answers and receipts.
+
+    The caller holds the session's claim, since a running turn would store the item's rows again.
+    """
     blobs, versions = sessions.blobs, list(sessions.versions(find(sessions.snapshot(document.head))))
-    # First, so that a delete which is cut short can be sent again.
-    emptied = set(_empty_attempts(blobs, document, versions))
+    _empty_attempts(blobs, document, versions)  # first, so that a delete which is cut short can be sent again
 
     def without(before: Snapshot) -> Snapshot:
         versions[:] = sessions.versions(gone := find(before))
-        paused = None if before.paused and before.paused.attempt.key("") in emptied else before.paused
-        kept = before.model_copy(update={"data": tuple(ref for ref in before.data if ref != gone), "paused": paused})
-        return kept.with_edits([slot("data", gone.subject, gone.name)])
+        paused = before.paused if before.paused and Records(blobs, before.paused.attempt).are_kept() else None
+        return before.model_copy(update={"data": tuple(ref for ref in before.data if ref != gone), "paused": paused})
 
     sessions.commit(document, without)
     for ref in versions:
         blobs.erase(f"{ref.key}/")
 
 
-def _empty_attempts(blobs: Blobs, document: SessionDocument, versions: Sequence[DataRef]) -> Iterator[str]:
-    """Removes the steps of each ended attempt that refers to a version, and gives its folder."""
+def _empty_attempts(blobs: Blobs, document: SessionDocument, versions: Sequence[DataRef]) -> None:
+    """Removes the steps of each attempt that refers to a version."""
     top, folders = f"{document.prefix}attempts/", dict[str, list[str]]()
     for key in blobs.raw.keys(top):
         attempt, _, name = key.removeprefix(top).partition("/")
         if "/" not in name and name not in (RECORD, RESUMED):
-            folders.setdefault(f"{top}{attempt}/", []).append(key)
-    if document.claim:
-        folders.pop(document.claim.attempt.key(""), None)
+            folders.setdefault(attempt, []).append(key)
     marks = [ref.key.encode() for ref in versions]
 
     def refers(key: str) -> bool:
@@ -47,9 +47,8 @@ def _empty_attempts(blobs: Blobs, document: SessionDocument, versions: Sequence[
         return any(mark in content for mark in marks)
 
     with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-        for folder, keys in folders.items():
+        for keys in folders.values():
             if referring := [key for key, found in zip(keys, pool.map(refers, keys), strict=True) if found]:
                 # Those go last, since a second try finds the attempt by them.
                 list(pool.map(blobs.remove, set(keys) - set(referring)))
                 list(pool.map(blobs.remove, referring))
-                yield folder

@@ -143,7 +143,8 @@ class Rewrite:
         record = self._blobs.find(stem + turn_log.RECORD, TurnRecord)
         if record is None or not turn_log.is_committed(self._blobs, self._document, record.attempt):
             return []
-        needs, erased = self._blobs.find(f"{stem}needs.json", Needs), record.result.receipt.subject == self._subject
+        needs = self._blobs.load(f"{stem}needs.json", Needs) if f"{stem}needs.json" in keys else None
+        erased = record.result.receipt.subject == self._subject
         record = _blank(record) if erased else self._without_echoes(record)
         copied = [key for key in keys if key == stem + turn_log.RESUMED]
         if erased or needs is None or needs.proxied:  # an agent resends its whole history, so its requests mix subjects

@@ -87,7 +87,7 @@ def _correction(step: Step) -> ToolRound:
 def calls_of(turn: Turn, count: int) -> list[Call]:
     """Every model call of a turn that took `count` steps. None is kept once data that it saw has been deleted."""
     records = turn.records
-    if not records.needs.find():
+    if not records.are_kept():
         return []
     steps = [records.step(n).load() for n in range(count)]
     answers = (

@@ -153,6 +153,10 @@ class Records:
         self.findings = self._slot("findings", Level)
         self.escalation = self._slot("escalation", Escalation)
 
+    def are_kept(self) -> bool:
+        """They are removed with data that the turn could see. This asks past the cache, which is not told of that."""
+        return self._blobs.raw.read(self.needs.key) is not None
+
     def prompt(self, step: int) -> Slot[CompiledPrompt]:
         return self._slot(f"prompt-{step}", CompiledPrompt)
 

@@ -18,6 +18,7 @@ from shared.turn.run_subagent import run_subagent
 from shared.turn.run_tool import run_tool
 from shared.turn.turn import Turn
 from shared.types.chat import Prompt
+from shared.types.problem import Problem
 from shared.types.turn import Receipt, TurnRequest
 
 
@@ -53,6 +54,19 @@ def _fan_out(turn: Turn, shares: int) -> None:
         for level in count():
             for batch in batched(range(shares), policy.width, strict=False):
                 if time.monotonic() <= stop_at:
-                    list(pool.map(partial(run_subagent, turn, level), batch))
+                    failures = list(pool.map(partial(_failure_of, turn, level), batch))
+                    if level == batch[0] == 0 and len(batch) > 1 and all(failures) and failures[0]:
+                        raise failures[0]
             if not (shares := merge_findings(turn, level).shares):
                 return
+
+
+def _failure_of(turn: Turn, level: int, share: int) -> Problem | None:
+    """A share that cannot succeed goes unread. One that may yet is left to whoever retries the turn."""
+    try:
+        run_subagent(turn, level, share)
+    except Problem as problem:
+        if problem.retry_after_s is not None:
+            raise
+        return problem
+    return None

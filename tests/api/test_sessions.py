@@ -8,7 +8,7 @@ from shared.runtime import runtime
 from shared.sessions.erasure import sweep
 from shared.sessions.store import ERASING
 from tests.model_server import prompt_tokens
-from tests.scripts import SourceValue, answered, blob_keys, document, imported, on_azure_stores, refusal, state
+from tests.scripts import Gate, answered, blob_keys, document, imported, on_azure_stores, refusal, state
 from tests.service import ok
 
 LABS = "date,test,value,unit\r\n2026-01-05,Ferritin,41,ng/mL\r\n2026-03-02,Ferritin,58,ng/mL\r\n"
@@ -86,7 +86,7 @@ class Forgetful:
 
 
 def test_a_delete_stops_a_running_turn_and_the_sweep_removes_what_it_writes_late(service):
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     location = service.post_turn("Hello.", headers={"Prefer": "respond-async"}).headers["Location"]
     assert held.waits()
     sessions, prefix = runtime().sessions, document().prefix

@@ -7,7 +7,7 @@ from shared.privacy import retention
 from shared.runtime import runtime
 from shared.sessions.document import Address
 from shared.types.problem import Problem
-from tests.scripts import SourceValue, blob_keys, document, edited, previewed, state
+from tests.scripts import Gate, blob_keys, document, edited, previewed, state
 from tests.service import ok
 
 LASTING = "/profiles/brief/subjects/p1/facts"
@@ -54,7 +54,7 @@ def test_a_session_in_use_keeps_its_oldest_blobs(service, expire):
 
 def test_a_running_turn_spares_its_session(service, expire):
     edited(service, profile="brief")
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     with ThreadPoolExecutor(1) as pool:
         turn = pool.submit(service.turn, "Hello.")
         assert held.waits()

@@ -13,7 +13,7 @@ from shared.runtime import runtime
 from shared.types.problem import Problem
 from tests.privacy.search import holders, text_in
 from tests.scripts import (
-    SourceValue,
+    Gate,
     answered,
     blob_keys,
     calling,
@@ -174,7 +174,7 @@ def test_a_history_that_an_agent_resent_is_erased_too(service):
 def test_a_busy_session_is_reported_and_the_rest_are_done(service):
     service.configure(claim_wait_s=0.05)
     edited(service, "idle", subject=GONE)
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     with ThreadPoolExecutor(1) as pool:
         turn = pool.submit(service.turn, "About quill.", subject=GONE)
         assert held.waits()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.cli.test_serve import serving
-from tests.scripts import SourceValue, edited, in_order, refusal, settled, state
+from tests.scripts import Gate, edited, in_order, refusal, settled, state
 from tests.service import ok
 
 KEY, LATER = {"Idempotency-Key": "k"}, {"Prefer": "respond-async"}
@@ -14,7 +14,7 @@ KEY, LATER = {"Idempotency-Key": "k"}, {"Prefer": "respond-async"}
 
 @pytest.fixture
 def held(service):
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     yield held
     held.released.set()
 
@@ -105,7 +105,7 @@ def test_a_model_that_stays_down_commits_nothing_and_frees_the_key(service, fail
 
 def test_a_process_killed_in_mid_turn_loses_nothing(service):
     service.turn("My locker is number 7741.")
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     with serving() as (process, http):
         running = http.post("/sessions/s/turns", json={"message": "Which locker is mine?"}, headers=KEY | LATER)
         assert held.waits()

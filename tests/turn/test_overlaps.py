@@ -6,7 +6,7 @@ from shared.runtime import runtime
 from shared.sessions import turn_log
 from shared.sessions.document import Attempt
 from shared.turn import uploads
-from tests.scripts import SourceValue, blob_keys, calling, document, edited, refusal, settled, snapshot, state
+from tests.scripts import Gate, blob_keys, calling, document, edited, refusal, settled, snapshot, state
 
 
 def test_an_upload_does_not_undo_a_profile_that_was_named_meanwhile(service, monkeypatch):
@@ -19,7 +19,7 @@ def test_an_upload_does_not_undo_a_profile_that_was_named_meanwhile(service, mon
 
 def test_a_question_does_not_follow_a_subject_that_was_named_meanwhile(service):
     edited(service, subject="p1")
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     with ThreadPoolExecutor(1) as pool:
         turn = pool.submit(service.turn, "What about the rash?")
         assert held.waits()
@@ -31,7 +31,7 @@ def test_a_question_does_not_follow_a_subject_that_was_named_meanwhile(service):
 
 def test_a_turn_that_was_reported_as_failed_has_lost_its_claim(service):
     service.configure(turn_deadline_s=0.001)
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     accepted = service.post_turn("Hello.", headers={"Prefer": "respond-async"})
     assert held.waits()
     assert refusal(settled(service, accepted)) == (503, "turn_interrupted")
@@ -65,7 +65,7 @@ def test_a_removal_that_is_sent_twice_spares_the_general_fact(service):
 
 
 def while_a_turn_runs(service, write, **fields):
-    service.model.reply = held = SourceValue()
+    service.model.reply = held = Gate()
     with ThreadPoolExecutor(1) as pool:
         turn = pool.submit(service.turn, "Glucose?", **fields)
         assert held.waits()
@@ -75,13 +75,14 @@ def while_a_turn_runs(service, write, **fields):
 
 
 def test_a_turn_does_not_undo_what_was_written_while_it_ran(service):
+    service.configure(claim_wait_s=0)
     service.profile("strict")
     edited(service, subject="p1", rules=["Be brief."])
     service.put("old", [{"n": 1}])
 
     def write():
         service.put("labs", "test,value\nGlucose,222\n", "text/csv", subject="p2")
-        assert service.http.delete("/sessions/s/data/old").status_code == 204
+        assert refusal(service.http.delete("/sessions/s/data/old")) == (409, "turn_in_progress")
         edited(service, subject="p2", facts={"ward": "North", "bed": None}, progress={"next": ["Ring"]})
         edited(service, subject="p1", profile="default", rules=["Be brief."])
 
@@ -95,7 +96,7 @@ def test_a_turn_does_not_undo_what_was_written_while_it_ran(service):
     assert [state(service)[key] for key in ("subject", "profile", "rules")] == ["p1", "default", ["Be brief."]]
     now = edited(service, subject="p2")
     assert (now["facts"], now["progress"]["next"]) == ({"ward": "North", "diet": "none"}, ["Ring"])
-    assert ("222" in service.http.get("/sessions/s/data/labs").text, len(now["data"])) == (True, 2)
+    assert ("222" in service.http.get("/sessions/s/data/labs").text, len(now["data"])) == (True, 3)
     service.turn("Again.", facts={"ward": "East"})
     assert state(service)["facts"]["ward"] == "East"
 

@@ -127,6 +127,8 @@ def test_a_nested_field_s_path_needs_no_quotes(service):
     for sql, rows in (
         ("SELECT sum(size.outer.cm) FROM boxes WHERE b.id = 9", [[60]]),
         ("SELECT b.id, b.size.outer.cm FROM boxes b WHERE size.outer.cm > 20", [[3, 30]]),
+        ("SELECT max(size.outer.cm) FROM boxes, unnest([{'outer': {'cm': 1}}]) t(size)", [[1]]),
+        ("SELECT max(size.outer.cm) FROM (SELECT {'outer': {'cm': id}} AS size FROM boxes)", [[3]]),
     ):
         assert service.http.post("/sessions/s/query", json={"sql": sql}).json()["rows"] == rows
 
@@ -150,5 +152,5 @@ def test_a_sum_over_different_units_is_no_source(service):
 @pytest.mark.parametrize("name", ["order", "sales-2026", "my notes"])
 def test_a_table_s_name_needs_no_quotes(service, name):
     service.put(f"{name}.csv", f"id,said\n1,from {name}\n2,no\n", "text/csv")
-    sql = f"SELECT id FROM {name} WHERE said = 'from {name}'"
+    sql = f"SELECT id FROM {name} -- don't mind this\nWHERE said = 'from {name}'"
     assert service.http.post("/sessions/s/query", json={"sql": sql}).json()["rows"] == [[1]]

@@ -17,6 +17,7 @@ from shared.text.cuts import listed
 from shared.types.problem import Problem
 
 _UNITS_LISTED = 6
+_RENAMES = ("column_name_alias", "aliases")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
         if problem.code not in ("bad_sql", "unknown_table", "sql_refused"):
             raise
         if (mended := _with_quoted_tables(sql, database.views)) == sql:
+            bare = (view.name for view in database.views if quoted(view.name) not in sql and view.name in sql)
+            if name := next((name for name in bare if not name.isidentifier() or "syntax" in problem.cause), None):
+                problem.remedy = f"{problem.remedy} A table's name may need double quotes: {quoted(name)}."
             raise
     return _run(database, mended, max_rows, as_written=as_written)
 
@@ -52,8 +56,8 @@ def run_select(database: Database, sql: str, max_rows: int, *, as_written: bool 
 def _with_quoted_tables(sql: str, views: Sequence[View]) -> str:
     """A table is named after a file, so its name may be a keyword, or hold a dash or a space."""
     names = "|".join(re.escape(view.name) for view in sorted(views, key=lambda view: -len(view.name)))
-    pattern = rf"""'[^']*'|"[^"]*"|\b((?:from|join)\s+)({names or "(?!)"})(?![\w.-])"""
-    return re.sub(pattern, lambda found: found[1] + quoted(found[2]) if found[1] else found[0], sql, flags=re.I)
+    pattern = rf"""--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|'[^']*'|"[^"]*"|\b((?:from|join)\s+)({names or "(?!)"})(?![\w.-])"""
+    return re.sub(pattern, lambda found: found[1] + quoted(found[2]) if found[1] else found[0], sql, flags=re.I | re.S)
 
 
 def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Result:
@@ -101,13 +105,16 @@ def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Re
 
 def _join_dotted_names(tree: guard.Node, fields: set[str]) -> None:
     """A nested field is one column, named by its path. Unquoted, that name would be read as a table and its column."""
-    sources = (node for node in guard.nodes(tree) if "alias" in node and "class" not in node)
-    tables = {(node["alias"] or node.get("table_name", "")).lower() for node in sources}
+    named = [node for node in guard.nodes(tree) if "alias" in node]
+    tables = {(node["alias"] or node.get("table_name", "")).lower() for node in named if "class" not in node}
+    # A column that the statement makes may be a struct, and a path into that means what it says.
+    made = {node["alias"].lower() for node in named if "class" in node}
+    made |= {name.lower() for node in guard.nodes(tree) for key in _RENAMES for name in node.get(key, ())}
     for node in guard.nodes(tree):
         if node.get("class") == "COLUMN_REF":
             path = node["column_names"]
             start = int(path[0].lower() in tables)
-            if (name := ".".join(path[start:])).lower() in fields:
+            if (name := ".".join(path[start:])).lower() in fields and path[start].lower() not in made:
                 node["column_names"] = [*path[:start], name]
 
 
