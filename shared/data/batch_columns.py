@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from shared.data.readers.contents import Cells
+from shared.data.readers.dates import with_offsets
 from shared.data.readers.lookalikes import keep_versions_apart
 
 _TEXT = pa.string()
@@ -34,7 +35,8 @@ def stack_cells(column: Sequence[Cells | None], rows: Sequence[int], name: str) 
     types = {cells.values.type for cells in present}
     if kind == "date":
         order = stack([cells.order if cells and cells.kind == kind else None for cells in column], pa.timestamp("us"))
-        return Cells(kind, stack([cells and cells.values for cells in column], _TEXT), order, written=written)
+        values = stack([cells and cells.values for cells in column], _TEXT)
+        return with_offsets(Cells(kind, values, order, written=written))
     if _TEXT in types:
         return Cells(kind, written, stack([cells and _numbers(cells) for cells in column], pa.float64()), unit)
     shared = types.pop() if len(types) == 1 else pa.float64()

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import override
 
 import numpy as np
@@ -13,6 +13,7 @@ from shared.data.batch_columns import stack_cells
 from shared.data.catalog import Catalog, DataRef
 from shared.data.dataset import Dataset
 from shared.data.ingest import index_passages, index_tables
+from shared.data.readers.cells import notes_on
 from shared.data.readers.contents import Cells, ParsedTable
 from shared.data.table import Table
 from shared.search.vectors import Vectors
@@ -72,7 +73,8 @@ class _Pool(Dataset):
         infos, stored = index_tables(name, joined, known if known.name else None)
         update = {"name": name, "tables": infos, "passages": 0, "embedder": known.name or None}
         repeats = (note for table in joined for note in _repeats(table, parts[table.name]))
-        update["notes"] = (*repeats, *_passed_over(parts), *notes)
+        times = ({key: cells for key, cells in table.columns.items() if cells.kind == "date"} for table in joined)
+        update["notes"] = (*repeats, *chain.from_iterable(map(notes_on, times)), *_passed_over(parts), *notes)
         catalog = Catalog.model_validate(batches[0].catalog.model_dump() | update)
         super().__init__(catalog, stored | index_passages([], None))
         self.tables = [

@@ -1,6 +1,7 @@
 """Describes each field of a table, and judges what it is for, from its values and from words that any schema uses."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ from shared.data.catalog import Field, Use
 from shared.data.readers.contents import Cells, ParsedTable
 from shared.data.table import NAME_WORDS, VALUE_WORDS, Table
 from shared.text.clock import TIME_OF_DAY
+from shared.text.shapes import shape
 from shared.text.terms import terms, words
 
 _SAMPLE_CELLS = 200
@@ -21,6 +23,8 @@ _BIRTH = {"dob", "birth", "birthdate", "birthday", "born"}
 _QUANTITIES = {"count", "size", "bytes", "sum", "time", "timestamp", "ts", "at", "date", "epoch", "created", "updated"}
 _LONG_NUMBER = re.compile(r"(?:[ ().+-]*\d){9,}")
 _SERIAL = re.compile(r"(?=(?:\D*\d){4})(?:[^\s/:]+|[\d ()+-]+)")
+_SPACED_CODE = re.compile(r"(?=(?:\D*\d){4})[A-Z\d]+(?:[ .-][A-Z\d]+)+")
+_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+")
 _MACHINE_TEXT = re.compile(r"(https?|urn):\S+$|<\w+[ >]|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$", re.IGNORECASE)
 
 
@@ -52,8 +56,11 @@ def describe(table: ParsedTable, rows: int) -> tuple[Field, ...]:
         if table.subset and field.distinct == 1 and table.name.endswith(str(table.columns[field.name].values[0])):
             changes[field.name] = {"use": "echo", "common": {}}
     spoken_for = {*changes, *(change.get("clock_field") for change in changes.values())}
-    if label := _label([field for field in found if field.name not in spoken_for], rows):
-        changes[label.name] = {"use": "label"}
+    while label := _label([field for field in found if field.name not in {*spoken_for, *changes}], rows):
+        if label.distinct < label.filled or not _are_addresses(table.columns[label.name].values):
+            changes[label.name] = {"use": "label"}
+            break
+        changes[label.name] = {"use": "key", "common": {}}
     for unit in (field for field in found if field.use == "unit"):
         measures = _measures_of(unit, found)
         for measure in measures:
@@ -113,6 +120,8 @@ def _use(field: Field, distinct: pa.Array) -> Use:
         return "prose"
     if _mostly([bool(_SERIAL.fullmatch(text)) for text in sample]) and not field.ambiguity:
         return "key"
+    if _are_spaced_codes(sample) and not field.ambiguity:
+        return "key"
     if name[-1] in _KEY_WORDS or field.distinct > 12:
         codes = [" " not in text and sum(map(str.isdigit, text)) >= min(2, len(text) / 3) for text in sample]
         if _mostly(codes):
@@ -128,13 +137,27 @@ def _are_serial(name: Sequence[str], distinct: pa.Array) -> bool:
     return len(set(map(len, sample))) == 1 and all(map(_LONG_NUMBER.fullmatch, sample))
 
 
+def _are_spaced_codes(sample: Sequence[str]) -> bool:
+    """Groups of capitals and digits that follow a pattern, as in "AB 1234 C". Not "2024 Q1", or "ROOM 1204"."""
+    codes = [text for text in sample if _SPACED_CODE.fullmatch(text) and "year" not in map(shape, text.split())]
+    patterns = Counter(re.sub(r"\w", "x", text) for text in codes if not re.search(r"[A-Z]{4}", text))
+    return sum(count for count in patterns.values() if count > 1) >= 0.7 * len(sample)
+
+
+def _are_addresses(cells: pa.Array) -> bool:
+    return _mostly([bool(_ADDRESS.fullmatch(text)) for text in cells.drop_null()[:_SAMPLE_CELLS].to_pylist()])
+
+
 def is_identity_number(table: Table, field: Field) -> bool:
-    """A key of nine digits or more, unless its name makes it the table's own, as `id` or `order_no` is of orders."""
+    """A key of nine digits or more, or an email address, unless its name makes it the table's own, as `id` does."""
     if field.use != "key" or set(terms(field.name)) <= set(terms(f"id key no nr number {table.info.name}")):
         return False
     return table.remembered(
         ("long numbers", field.name),
-        lambda: any(map(_LONG_NUMBER.fullmatch, table.as_written(field).drop_null()[:20].to_pylist())),
+        lambda: any(
+            _LONG_NUMBER.fullmatch(text) or _ADDRESS.fullmatch(text)
+            for text in table.as_written(field).drop_null()[:20].to_pylist()
+        ),
     )
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from shared.data.catalog import Field
@@ -13,6 +14,7 @@ from shared.data.sql.engine import exact_sum, fetch, quoted
 from shared.data.table import Table
 from shared.evidence.groups import Group, ValueFilter
 from shared.evidence.rows import cut, is_spare_number, naming_columns, plain_number, row_lines, title_of
+from shared.evidence.totals import likely_totals
 from shared.text.terms import terms
 from shared.types.evidence import Line, Reading, Slice, Statistic
 
@@ -20,6 +22,7 @@ _MAX_MEASURES = 3
 _MAX_SERIES = 8
 _MAX_TALLIES, _TALLIED = 3, 12
 _MAX_UNLIKE = 60
+_TOTALS_QUOTED = 3
 _FITTED, _STEPWISE = "of a line fitted to all these rows; single steps go both ways", "no step goes against it"
 # These only move a line to the top.
 _CALLED: dict[Statistic | None, frozenset[str]] = {
@@ -110,6 +113,10 @@ def _series(group: Group, measure: Field, *, keys: bool) -> Iterator[_Digest]:
             break
     else:
         return
+    lacks_cells = sum(one["cells"] for one in found) < len(rows)
+    if totals := _totals_among(table, rows, measure, splits):
+        rows = pa.array(np.setdiff1d(rows, [row for own in totals.values() for row in own]))
+        found = _figures(table, rows, measure, splits)
     pooled = [
         column for column in (*owners, table.label) if column and column not in splits and _varies(table, column, rows)
     ]
@@ -118,14 +125,18 @@ def _series(group: Group, measure: Field, *, keys: bool) -> Iterator[_Digest]:
         cells = [(column, table.cell(column, figures["any_row"])) for column in splits]
         own = [ValueFilter(column, (value,)) for column, value in cells if value is not None]
         kept = [one for one in group.conditions if one.column not in splits]
-        covered = Group(group.view, (*own, *kept)).describe(figures["cells"])
+        left_out = totals.get(tuple(value for _, value in cells), [])
+        covered = Group(group.view, (*own, *kept)).describe(figures["cells"], len(left_out))
         empty = [quoted(group.view.column(column)) for column, value in cells if value is None]
         covered += f", with {' and '.join(empty)} empty" * bool(empty)
         column = quoted(group.view.column(measure))
-        covered += f", counting only rows that have {column}" * (sum(one["cells"] for one in found) < len(rows))
+        covered += f", counting only rows that have {column}" * lacks_cells
+        covered += ", leaving out what looks like a total" * bool(left_out)
         runs_on = figures["moments"] == figures["dated"] and not set(owners) & set(pooled)
         runs_on = runs_on and not _is_made_by_pooling(table, rows, measure, splits, figures)
         notes = [f"These rows have more than one {quoted(group.view.column(one))}." for one in pooled]
+        if left_out:
+            notes.append(f"Left out of these figures, and still in the table: {_some_rows(table, left_out, measure)}.")
         if words := figures["cells"] - figures["numbers"]:
             example = cut(str(table.cell(measure, figures["wordy"])), 40)
             notes.append(
@@ -142,6 +153,35 @@ def _series(group: Group, measure: Field, *, keys: bool) -> Iterator[_Digest]:
             others = table.values[label.name].unique()[:_MAX_UNLIKE].drop_null().to_pylist()
             lines[0] = lines[0].model_copy(update={"unlike": tuple(str(one) for one in others if one not in names)})
         yield f"Computed on {column} in {covered}", lines, notes
+
+
+def _totals_among(
+    table: Table, rows: pa.Array, measure: Field, splits: Sequence[Field]
+) -> dict[tuple[object, ...], list[int]]:
+    """By series, the likely totals that stand among other rows. A series of nothing else stays as it is."""
+    if not len(likely := likely_totals(table)):
+        return {}
+    filled = np.asarray(rows.filter(table.values[measure.name].take(rows).is_valid()))
+    is_total = np.isin(filled, likely)
+
+    def series_of(some: pa.Array) -> Iterator[tuple[object, ...]]:
+        cells = [table.values[column.name].take(some).to_pylist() for column in splits]
+        return (tuple(column[at] for column in cells) for at in range(len(some)))
+
+    others, found = set(series_of(filled[~is_total])), dict[tuple[object, ...], list[int]]()
+    for row, series in zip(filled[is_total].tolist(), series_of(filled[is_total]), strict=True):
+        if series in others:
+            found.setdefault(series, []).append(row)
+    return found
+
+
+def _some_rows(table: Table, rows: Sequence[int], measure: Field) -> str:
+    columns = dict.fromkeys([*table.used_as("label", "category")[:2], measure])
+    named = []
+    for row in rows[:_TOTALS_QUOTED]:
+        cells = filter(None, (table.as_written(column, [row])[0].as_py() for column in columns))
+        named.append(f"row {row + 1} ({', '.join(cut(cell, 40) for cell in cells)})")
+    return "; ".join(named) + f"; and {len(rows) - _TOTALS_QUOTED} more" * (len(rows) > _TOTALS_QUOTED)
 
 
 def _figures(table: Table, rows: pa.Array, measure: Field, splits: Sequence[Field]) -> list[dict[str, Any]]:

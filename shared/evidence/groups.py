@@ -58,9 +58,10 @@ class Group:
     def values(self) -> list[str]:
         return [str(value) for one in self.conditions if isinstance(one, ValueFilter) for value in one.values]
 
-    def describe(self, count: int) -> str:
-        """Exactly the rows that are covered."""
+    def describe(self, count: int, left_out: int = 0) -> str:
+        """Exactly the rows that are covered. If some are `left_out`, the caller goes on to say which."""
         rows = f"{'the' if self.conditions or count == 1 else 'all'} {count} row{'s' * (count != 1)}"
+        rows = f"{count} of the {count + left_out} rows" if left_out else rows
         where = " and ".join(f"{quoted(self.view.column(one.column))} {_test(one)}" for one in self.conditions)
         return f"{rows} of {quoted(self.view.name)}" + (f" where {where}" if where else "")
 

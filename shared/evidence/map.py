@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+import numpy as np
+import pyarrow.compute as pc
+
 from shared.data.catalog import DataRef, Field
 from shared.data.database import Database
 from shared.data.dataset import Dataset
@@ -13,6 +16,7 @@ from shared.data.sql.engine import fetch, quoted
 from shared.data.sql.views import ITEM, PARENT_ROW, ROW, View
 from shared.evidence.room import Room
 from shared.evidence.rows import IDENTITY
+from shared.evidence.totals import likely_totals
 from shared.types.evidence import Line, Reading, Slice
 
 _MAX_COLUMNS = 60
@@ -191,6 +195,10 @@ def _summary(view: View, column: Field) -> Iterator[Line]:
         yield Line(ref=table.ref(), heading=heading, readings=(count,))
     elif not (isinstance(column.lowest, int) and len(str(column.highest)) == len(str(column.lowest)) >= _ID_DIGITS):
         ends = {"lowest": column.lowest, "highest": column.highest}
+        if column.use == "measure" and len(totals := likely_totals(table)):
+            others = table.order(column.name).take(np.delete(np.arange(table.info.rows), totals))
+            ends = dict(zip(ends, pc.min_max(others).as_py().values(), strict=True))
+            heading += f", leaving out what looks like a total ({len(totals)} of {table.info.rows} rows)"
         readings = [
             Reading.model_validate(
                 {"label": name, "value": str(end), "column": statistic, "statistic": statistic, "unit": column.unit}

@@ -9,6 +9,7 @@ from datetime import date
 from shared.text.periods import MONTH_NUMBERS, SHORT_MONTH, SHORT_WEEKDAY
 
 ISO = r"^\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?$"
+ISO_ZONED = r"T.*[-+Z]"
 ISO_BASIC = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
 DATELIKE = (
     r"(?i)^(?:[a-z]{3,9}\.?,? +)?(?:\d{1,4}[-/.] ?\d\d?[-/.] ?\d|\d{4}[-/]\d\d$|\d\d/\d{4}$|\d{4}[年년]|\d{8}T\d"

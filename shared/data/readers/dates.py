@@ -1,7 +1,9 @@
 """Reads a column of text as dates and times, to ISO 8601. No part is added that the text does not have."""
 
 from contextlib import suppress
+from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -9,7 +11,7 @@ from shared.data.catalog import ReadOptions
 from shared.data.readers.contents import Cells
 from shared.data.readers.days import Order, read_days
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches
-from shared.text.cell_dates import CLOCK, DATELIKE, HAS_TIME, ISO, ISO_BASIC, WITH_TIME, iso_zone
+from shared.text.cell_dates import CLOCK, DATELIKE, HAS_TIME, ISO, ISO_BASIC, ISO_ZONED, WITH_TIME, iso_zone
 
 INSTANT = pa.timestamp("us")
 
@@ -36,7 +38,34 @@ def read_dates(column: Spellings, options: ReadOptions) -> Cells | None:
     if days.ambiguity:
         return Cells("text", column.spread(texts), ambiguity=days.ambiguity, mixed=days.mixed)
     shown = pc.if_else(pc.and_not(instants.is_valid(), is_iso), iso, texts)
-    return Cells("date", column.spread(shown), column.spread(instants), note=days.note)
+    return with_offsets(Cells("date", column.spread(shown), column.spread(instants), note=days.note))
+
+
+def with_offsets(cells: Cells) -> Cells:
+    """Among times that have an offset, one that has none is ordered as if it had that of the nearest."""
+    order = cells.comparable
+    timed = pc.and_(matches(cells.values, "T"), order.is_valid())
+    zoned = pc.and_(timed, matches(cells.values, ISO_ZONED))
+    if not 0 < zoned.true_count < timed.true_count:
+        return cells
+    bare = pc.and_not(timed, zoned)
+    known, clocks = (_on_own_clock(cells.values.filter(mask)) for mask in (zoned, bare))
+    offsets = known - np.asarray(order.filter(zoned))
+    by_clock = np.argsort(known)
+    known = known[by_clock]
+    nearest = by_clock[np.searchsorted(known[:-1] + np.diff(known) // 2, clocks)]
+    order = pc.replace_with_mask(order, bare, pa.array(clocks - offsets[nearest], INSTANT))
+    example = cells.values.filter(bare)[0]
+    return replace(cells, order=order).noting(
+        f'Some times have an offset from UTC and some have none ({len(clocks)}, such as "{example}"). '
+        "Those were ordered as if they had the offset of the nearest time that has one. "
+        "If they are in another zone, the order of times within a day of each other may be wrong, "
+        "and so may first, latest and trend."
+    )
+
+
+def _on_own_clock(times: pa.Array) -> np.ndarray:
+    return np.asarray(pc.replace_substring_regex(times, r"(T[\d:]+(?:\.\d{1,6})?).*", r"\1").cast(INSTANT))
 
 
 def order_shown(column: Spellings, options: ReadOptions) -> Order | None:

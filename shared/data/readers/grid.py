@@ -103,7 +103,7 @@ class Grid:
         notes = self.notes + _swallowed_rows(rows, separator)
         if doubtful:
             kept = _list([_record(rows, row) for row in doubtful[:_QUOTED_IN_NOTE]], len(doubtful))
-            notes.append(f"Kept as rows, and so counted in sums, though they look like totals: {kept}.")
+            notes.append(f"Kept as rows, and so counted by queries, though they look like totals: {kept}.")
         rows = self._without(rows, totals, "as totals")
 
         written = header or [""] * width
@@ -205,6 +205,7 @@ class Grid:
 
 def _refuse_second_table(rows: pa.Table) -> None:
     """After a blank line, a row of new words above values is the header of another table, which must not be merged."""
+    rows = rows.select([at for at, column in enumerate(rows.columns) if not at or column.null_count < len(rows)])
     lines = rows["line"].to_numpy()
     gaps = np.diff(lines) > 1
     for row in (np.flatnonzero(gaps[:-1] & ~gaps[1:]) + 1)[:_MAX_GAPS_CHECKED].tolist():

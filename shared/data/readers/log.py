@@ -141,9 +141,9 @@ def _times(stamps: pa.Array, options: ReadOptions) -> dict[str, Cells]:
     columns = {}
     if dates and dates.order is not None:
         read = dates.order.is_valid()
-        note = _CENTURY if matches(spelled.texts, r"^\d{6}[ T-]").true_count else dates.note
+        dates = dates.noting(_CENTURY if matches(spelled.texts, r"^\d{6}[ T-]").true_count else None)
         values, written = (pc.if_else(read, cells, NULL_TEXT) for cells in (dates.values, stamps))
-        columns["time"] = replace(dates, values=values, note=note, written=written)
+        columns["time"] = replace(dates, values=values, written=written)
         stamps = pc.if_else(read, NULL_TEXT, stamps)
     if stamps.null_count < len(stamps):
         doubt = "These stamps are not full dates. Filter them with contains, or store the log with full timestamps."

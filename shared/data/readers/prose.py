@@ -194,7 +194,7 @@ def _add_table(parsed: Contents, name: str, source: str, options: ReadOptions) -
     if doubtful:
         listed = "; ".join(" | ".join(rows[row]) for row in doubtful[:5])
         parsed.notes.append(
-            f'Kept as rows of "{name}", and so counted in sums, though they look like totals: {listed}.'
+            f'Kept as rows of "{name}", and so counted by queries, though they look like totals: {listed}.'
         )
     if totals:
         kept = pa.array(sorted(set(range(len(rows))) - set(totals)), pa.int64())

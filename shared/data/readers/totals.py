@@ -16,7 +16,7 @@ _TOTAL = r"(?:(?:grand|sub|overall)[- ]?)?totals?|sum|summe|gesamt(?:summe)?|tot
 _MEAN = r"average|avg|mean"
 _LABEL = rf"(?i)^[*_]*(?:{_TOTAL}|{_MEAN}|median)(?: \(.*\)| for .+| of .+|:.*)?[*_]*$"
 _GROUP_LABEL = r"(?i)^(.+) (?:sub)?total$"
-_LABEL_COLUMNS = 3
+LABEL_COLUMNS = 3
 _MAX_SUBTOTALS = 5000
 
 _Numbers = npt.NDArray[np.float64]
@@ -27,8 +27,8 @@ def find_totals(columns: list[pa.Array], options: ReadOptions) -> tuple[list[int
     count = len(columns[0])
     if count < 2 or len(columns) < 2:
         return [], []
-    labelled = _labelled_rows(columns)
-    unlabelled = [count - 1] if count - 1 not in labelled and _is_bare_row_of_numbers(columns, count - 1) else []
+    labelled = sorted(labelled_rows(columns).keys() - {0})
+    unlabelled = [count - 1] if count - 1 not in labelled and is_bare_row_of_numbers(columns, count - 1) else []
     if not (labelled or unlabelled) or len(labelled) > _MAX_SUBTOTALS:
         return [], labelled
 
@@ -70,18 +70,24 @@ def _span(value: float, sums: _Numbers, counts: _Numbers, since: int, row: int, 
     return 0
 
 
-def _labelled_rows(columns: list[pa.Array]) -> list[int]:
-    rows: set[int] = set()
-    for column in columns[:_LABEL_COLUMNS]:
-        rows.update(pc.indices_nonzero(matches(column, _LABEL)).to_pylist())
+def is_total_label(cell: str) -> bool:
+    return bool(re.match(_LABEL, cell))
+
+
+def labelled_rows(columns: list[pa.Array]) -> dict[int, str]:
+    """The rows that are called totals, each with its label."""
+    rows: dict[int, str] = {}
+    for column in columns[:LABEL_COLUMNS]:
+        found = pc.indices_nonzero(matches(column, _LABEL))
+        rows.update(zip(found.to_pylist(), column.take(found).to_pylist(), strict=True))
         for row in pc.indices_nonzero(matches(column, _GROUP_LABEL)).to_pylist():
             # "East Total" under rows of "East" is a subtotal. "Protein total" is a measurement.
             if row and re.sub(_GROUP_LABEL, r"\1", column[row].as_py()) == column[row - 1].as_py():
-                rows.add(row)
-    return sorted(rows - {0})
+                rows[row] = column[row].as_py()
+    return rows
 
 
-def _is_bare_row_of_numbers(columns: list[pa.Array], row: int) -> bool:
+def is_bare_row_of_numbers(columns: list[pa.Array], row: int) -> bool:
     """The only row with nothing in the first column, and it has no words."""
     if row < 2 or columns[0].null_count != 1 or columns[0][row].is_valid:
         return False

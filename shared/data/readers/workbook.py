@@ -6,11 +6,11 @@ import re
 import warnings
 import zipfile
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import openpyxl
-from openpyxl.utils import range_boundaries
+from openpyxl.utils import get_column_letter, range_boundaries
 
 from shared.data.catalog import ReadOptions
 from shared.data.readers.contents import Contents
@@ -20,12 +20,19 @@ from shared.data.readers.layout import column_names, reach
 from shared.data.readers.limits import MAX_CELLS, MAX_LINES, check_count, check_unpacked
 from shared.data.readers.records import SAMPLE_RECORDS, Record
 from shared.data.readers.sheet_cells import cell_text
+from shared.data.readers.side_by_side import find_gaps, within
 from shared.data.readers.signatures import damage_in, unsupported
+from shared.text.cuts import listed
 
 _MAX_TABLES_A_SHEET = 20
 _MAX_SHEETS = 500
 _MAX_STYLE_BYTES = 8 * 2**20
 NOT_CALCULATED = "#UNCALCULATED"
+_BESIDE = "Column {} starts another table. Its rows were not joined to those on its left."
+_UNSURE = (
+    "It was read as one table across an empty column ({}), but may be separate tables side by side. "
+    "If so, cells on the two sides of a row have nothing to do with each other."
+)
 # openpyxl streams a sheet without these, and to load it whole would take ten times the memory.
 _MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _HIDDEN = re.compile(rb'<(?:\w+:)?(?:row|col) [^>]*hidden="(?:1|true)"')
@@ -60,11 +67,11 @@ def read_workbook(content: bytes, name: str, options: ReadOptions) -> Contents:
         sheet.rows.clear()
         parts = _tables(records, sheet, options)
         whole.notes.extend(f'Sheet "{sheet.title}": {note}' for note in sheet.notes)
-        for part in parts:
+        for _, part in parts:
             whole.tables.extend(part.tables)
             whole.notes.extend(f'Sheet "{sheet.title}": {note}' for note in part.notes)
             whole.passages.extend(replace(passage, heading=sheet.title) for passage in part.passages)
-        _write(text, sheet.title, records)
+        _write(text, sheet.title, [own for own, _ in parts])
     names = column_names([table.name for table in whole.tables]) if whole.tables[1:] else [name]
     tables = [replace(table, name=own) for table, own in zip(whole.tables, names, strict=False)]
     return Contents(tables, whole.passages, whole.notes if sheets else ["The workbook has no cells."], text.getvalue())
@@ -130,33 +137,47 @@ def _repeat_merged(sheet: _Sheet, ranges: list[tuple[int, int, int, int]]) -> No
 
 
 def _tables(
-    records: list[Record], sheet: _Sheet, options: ReadOptions, room: int = _MAX_TABLES_A_SHEET
-) -> list[Contents]:
-    """A sheet may have several, one below the other."""
-    margin = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in records)
-    width = max(reach(cells) for _, cells in records)
-    own = (Record(line, cells[margin:width]) for line, cells in records)
-    top = [
-        Record(line, [cell.strip() for cell in cells[margin:width]]) for line, cells in islice(records, SAMPLE_RECORDS)
-    ]
-    grid = Grid.under(top, options)
-    grid.read(own)
+    records: list[Record], sheet: _Sheet, options: ReadOptions, room: int = _MAX_TABLES_A_SHEET, left: int = 0
+) -> list[tuple[list[Record], Contents]]:
+    """A sheet may have several, below or beside one another. The records begin at the sheet's column `left`."""
     try:
-        return [grid.to_table(sheet.title, options, "", {at - margin for at in sheet.pointed})]
+        whole = _table(records, sheet, options, left)
     except SecondTable as second:
         if room == 1:
             raise
         at = next(at for at, record in enumerate(records) if record.line == second.line)
+    else:
+        starts, unsure = find_gaps(records, room - 1)
+        if not starts:
+            if unsure:
+                whole.notes.insert(0, _UNSURE.format(listed(get_column_letter(left + at) for at in unsure)))
+            return [(records, whole)]
+        sheet.notes += [_BESIDE.format(get_column_letter(left + start + 1)) for start in starts]
+        parts = ((start, within(records, start, end)) for start, end in pairwise([0, *starts, len(records[0].cells)]))
+        return [one for start, own in parts for one in _tables(own, sheet, options, room - len(starts), left + start)]
     sheet.notes.append(f"Line {records[at].line} starts another table.")
-    return _tables(records[:at], sheet, options, 1) + _tables(records[at:], sheet, options, room - 1)
+    return [one for own in (records[:at], records[at:]) for one in _tables(own, sheet, options, room - 1, left)]
 
 
-def _write(text: io.StringIO, title: str, records: list[Record]) -> None:
+def _table(records: list[Record], sheet: _Sheet, options: ReadOptions, left: int) -> Contents:
+    margin = min(next(at for at, cell in enumerate(cells) if cell.strip()) for _, cells in records)
+    width = max(reach(cells) for _, cells in records)
+    top = [
+        Record(line, [cell.strip() for cell in cells[margin:width]]) for line, cells in islice(records, SAMPLE_RECORDS)
+    ]
+    grid = Grid.under(top, options)
+    grid.read(Record(line, cells[margin:width]) for line, cells in records)
+    return grid.to_table(sheet.title, options, "", {at - left - margin for at in sheet.pointed})
+
+
+def _write(text: io.StringIO, title: str, tables: list[list[Record]]) -> None:
+    """One table below the other, so that no line holds cells of two."""
     text.write(f'Sheet "{title}":\n')
     writer = csv.writer(text, lineterminator="\n")
-    last = records[0].line
-    for line, cells in records:
-        text.write("\n" * (line > last + 1))
-        writer.writerow(cells)
-        last = line
-    text.write("\n")
+    for records in tables:
+        last = records[0].line
+        for line, cells in records:
+            text.write("\n" * (line > last + 1))
+            writer.writerow(cells)
+            last = line
+        text.write("\n")

@@ -1,0 +1,56 @@
+"""A sheet's empty column parts two tables, or is a spacer inside one."""
+
+import pytest
+
+from shared.data.readers.workbook import read_workbook
+from shared.types.read_options import ReadOptions
+from tests.data.files import xlsx
+
+
+def sheet(drawn):
+    rows = [[int(c) if c.isdigit() else c or None for c in row.split(",")] for row in drawn.split("/")]
+    found = read_workbook(xlsx({"S": rows}), "t", ReadOptions())
+    return [" ".join(table.columns) for table in found.tables], " ".join(found.notes), found.text
+
+
+@pytest.mark.parametrize(
+    ("drawn", "tables"),
+    [
+        ("drug,dose,,test,value/a,5,,x,2/b,6,,y,7/c,8", ["drug dose", "test value"]),
+        ("drug,dose,,id,value/a,5,,1,2/,,,2,7/,,,3,7/,,,4,7", ["drug dose", "id value"]),
+        ("drug,dose/a,5,,test,value/b,6,,x,2/c,8,,y,7", ["drug dose", "test value"]),
+        ("Drugs,,,Tests/drug,dose,,test,value/a,5,,x,2/b,6,,y,7", ["drug dose", "test value"]),
+        ("drug,dose,,drug,stock/a,5,,x,2/b,6,,y,7", ["drug dose", "drug stock"]),
+        ("drug,dose,,test,low,,high/a,5,,x,2,,3/b,6,,y,7,,9/c,8", ["drug dose", "test low high"]),
+        (
+            "drug,dose,,test,value/a,5,,x,2/,,,y,7/ward,beds,,z,1/n,3,,w,4/s,4,,v,4",
+            ["drug dose", "ward beds", "test value"],
+        ),
+    ],
+)
+def test_tables_side_by_side_stay_apart(drawn, tables):
+    found, notes, text = sheet(drawn)
+    assert found == tables and "Column D starts another table" in notes
+    assert "\na,5,\n" in text
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        "drug,dose,,test,value/a,5,,x,2/b,6,,y,7",
+        "drug,dose,,test,value/a,5,,x,2/b,6,,y,7/Total,11",
+        "drug,dose,,test,value/a,5,,x,2/b,6/c,7,,y,7/d,8",
+        "drug,dose,,remark/a,5,,late/b,6/c,7",
+        "drug,dose,,low,high/a,5,,1,2/b,6,,3,7/c,8",
+        "drug,dose,,low,high/a,5,,1,2/b,6,,3,7/,,,4,9",
+        "Before,,,After/drug,dose,,dose,stock/a,5,,1,2/b,6,,3,7",
+    ],
+)
+def test_what_may_be_a_spacer_keeps_one_table_with_a_note(drawn):
+    found, notes, _ = sheet(drawn)
+    assert len(found) == 1 and "empty column (C), but may be separate tables" in notes
+
+
+def test_a_table_below_does_not_make_a_spacer_part_the_one_above():
+    found, _, _ = sheet("drug,dose,,test,value/a,5,,x,2/b,6,,y,7//ward,beds,,lead,age/n,3,,p,40/s,4,,q,50")
+    assert found == ["drug dose test value", "ward beds lead age"]
