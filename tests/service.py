@@ -67,6 +67,7 @@ def service(origin, tmp_path, monkeypatch):
     """Lexical ranking only, unless a test sets `embeddings="auto"`. No model call of any test may pass the ceiling."""
     for name in [name for name in os.environ if name.startswith(("CLEARHEAD_", "PROJECT_ENDPOINT", "WEBSITE_"))]:
         monkeypatch.delenv(name)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # it guards only against a power cut
     (tmp_path / "profiles").mkdir()
     with ModelServer() as model:
         service = Service(origin, model, tmp_path, monkeypatch)

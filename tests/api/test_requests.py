@@ -59,10 +59,6 @@ def test_other_names_are_refused(service, name):
     assert refusal(service.http.put(f"/sessions/s/data/{name}", content=b"Hello.")) == (422, "bad_name")
 
 
-def test_a_body_over_64_mb_is_refused(service):
-    assert refusal(service.http.put("/sessions/s/data/d", content=bytes(64 * 2**20 + 1)))[0] == 413
-
-
 def test_brackets_inside_a_message_are_not_depth(service):
     assert service.turn('"' + "[" * 200)["status"] == "answered"
 

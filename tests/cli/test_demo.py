@@ -28,6 +28,7 @@ def test_the_baseline_is_fair_and_the_figures_are_those_of_the_calls(demo, servi
     assert len({(call["model"], call["messages"][0]["content"], call["max_tokens"]) for call in calls}) == 1
     for question, *pair in zip(questions, appending, compiled, strict=True):
         assert all(text_of(call).endswith(question.message) for call in pair)
+        assert question.expect.text in pair[1]["messages"][-1]["content"]
         for rows in question.data.values():
             assert json.dumps(rows, separators=(",", ":")) in text_of(appending[-1])
     assert len(appending[-1]["messages"]) == 16
@@ -39,13 +40,7 @@ def test_the_baseline_is_fair_and_the_figures_are_those_of_the_calls(demo, servi
     assert comparison["appending"]["cost_tokens"] < comparison["appending"]["input_tokens"] / 2
 
 
-def test_clearhead_shows_the_model_each_expected_value(demo):
-    _, calls = demo()
-    for question, call in zip(scenario(1), calls[8:], strict=True):
-        assert question.expect.text in call["messages"][-1]["content"]
-
-
-def test_the_table_says_when_the_baseline_overflows(demo, service, monkeypatch):
+def test_the_table_says_when_the_baseline_overflows(demo, service):
     service.configure(context_window=1500)
     service.model.reply = lambda request: "[/oops]"
     result, calls = demo()

@@ -97,7 +97,14 @@ def test_each_storage_call_of_a_turn_may_fail_or_repeat(service, stores):
     assert_whole(service, next(numbers) - 1)
 
 
-@pytest.mark.parametrize("kind", ["dies before", "dies after", "twice at once", "again after the next turn"])
+@pytest.mark.parametrize(
+    ("stores", "kind"),
+    [
+        *(("embedded", kind) for kind in ("dies before", "dies after", "twice at once", "again after the next turn")),
+        ("azure", "twice at once"),  # the one kind in which writes race
+    ],
+    indirect=["stores"],
+)
 def test_each_activity_may_die_or_be_delivered_again(service, stores, monkeypatch, kind):
     deliver, due, late = Function.call, [], []
 

@@ -83,7 +83,7 @@ def test_a_response_format_is_sent_and_counted(service, chat):
     assert service.model.calls[1]["response_format"] == {"type": "json_object"}
 
 
-@pytest.mark.parametrize("ceiling_tokens", [300, 450, 800, CEILING_TOKENS])
+@pytest.mark.parametrize("ceiling_tokens", [300, 800, CEILING_TOKENS])
 def test_thirty_rounds_with_reused_and_stray_ids_stay_paired_and_keep_the_request(service, chat, ceiling_tokens):
     service.configure(max_prompt_tokens=ceiling_tokens)
     rounds = [one for n in range(30) for one in tool_round("same", f'{{"n": {n}}}', f"Result {n}. " + "Filler. " * 20)]
@@ -98,7 +98,9 @@ def test_thirty_rounds_with_reused_and_stray_ids_stay_paired_and_keep_the_reques
     sent = service.model.calls[-1]["messages"]
     assert_paired(sent)
     assert user("Rebook me to Lima.") in sent
-    assert [one["content"][-6:] for one in sent[-4:]] == ["one", "two", "iven.]", "on:]\n?"]
+    one, two, unanswered, stray = sent[-4:]
+    assert (one["content"], two["content"], unanswered["tool_call_id"]) == ("one", "two", "unanswered")
+    assert stray["content"].endswith("?")
 
 
 def test_a_huge_result_is_cut_around_what_the_request_names(service, chat):

@@ -109,7 +109,9 @@ def test_a_pin_and_an_exempt_tool_hold_and_the_provider_never_sees_the_pin(servi
 def test_facts_go_just_before_the_newest_exchange_with_no_date(service):
     edited(service, facts={"tier": "gold"})
     messages = [SYSTEM, user("Go."), *tool_round("a", "{}", "One."), *tool_round("b", "{}", "Two.")]
-    assert relayed(service, messages, SESSION) == [*messages[:4], user("Current facts:\n- tier: gold"), *messages[4:]]
+    sent = relayed(service, messages, SESSION)
+    added = sent.pop(4)["content"]
+    assert sent == messages and "tier: gold" in added and not any(map(str.isdigit, added))
 
 
 def test_an_answer_that_gave_a_superseded_value_is_cut_from_a_resent_history(service):

@@ -129,9 +129,9 @@ def test_a_contradiction_forks_and_the_handoff_keeps_the_thread(service):
     assert found["signals"][0]["quotes"] == ["The fee is $5.", "The fee is $9."]
 
     other = ok(service.http.post("/sessions/s/context", json={"message": "Yes.", "subject": "someone else"}))
-    assert "You then asked" not in text_of(other)
+    assert "Shall I charge it?" not in text_of(other)
     say(service, "Charged.", "Yes.")
-    assert "You then asked: Shall I charge it?" in last_prompt(service)
+    assert "Shall I charge it?" in last_prompt(service)
     assert [message["role"] for message in service.answering_calls[-1]["messages"]] == ["system", "user"]
 
 

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.health.talk import talk, tool, user
-from tests.model_server import text_of
 from tests.service import ok
 
 
@@ -35,12 +34,13 @@ def test_a_request_with_no_session_is_judged_by_its_own_history(service):
 def test_an_agent_that_churns_is_told_so_if_its_profile_asks(service, asked_for):
     service.profile(health={"mode": "apply"} if asked_for else {})
     messages, asking = user("Fix the config."), tool("view", "port: 80", path="app.yaml")
-    steps = []
+    steps, told = [], []
     for _ in range(7):
         steps.append(complete(service, messages, {"tool_calls": asking[0]["tool_calls"]}, Session_Id="s")["step"])
+        told.append(service.model.calls[-1]["messages"] != messages)
         messages = [*messages, *asking]
     assert steps == [*["none"] * 5, "delta_prompt", "delta_prompt"]
-    assert ["Do not repeat a tool call" in text_of(call) for call in service.model.calls] == [*[False] * 6, asked_for]
+    assert told == [*[False] * 6, asked_for]
     assert ok(service.http.get("/sessions/s"))["health"]["events"] == 14
 
 

@@ -133,14 +133,12 @@ def test_the_storage_backend_has_queues_and_tables_and_polls_often(deploy):
     assert {"blob owner", "queue contributor", "table contributor"} <= roles_of(deployed).keys()
 
 
-def test_there_is_a_thread_for_all_the_background_work_of_an_instance(deployed):
+def test_the_worker_has_threads_enough_streams_and_leaves_sign_in_to_the_platform(deployed):
     durable = durable_of("scheduler")
     at_once = durable["maxConcurrentActivityFunctions"] + durable["maxConcurrentOrchestratorFunctions"]
     assert int(deployed.settings["PYTHON_THREADPOOL_THREAD_COUNT"]) > at_once
-
-
-def test_http_streaming_is_turned_on(deployed):
     assert deployed.settings["PYTHON_ENABLE_INIT_INDEXING"] == "1"
+    assert not [name for name in deployed.settings if name.startswith("WEBSITE_AUTH")]
 
 
 def test_nothing_takes_a_key(deployed, template):
@@ -191,10 +189,6 @@ def test_sign_in_guards_all_but_health(deploy):
     azure_cli, *callers = entra["validation"]["defaultAuthorizationPolicy"]["allowedApplications"]
     assert callers == ["one", "two"]
     assert azure_cli in (APP_ROOT / "infra/register-app.sh").read_text()
-
-
-def test_only_the_platform_says_that_sign_in_is_on(deployed):
-    assert not [name for name in deployed.settings if name.startswith("WEBSITE_AUTH")]
 
 
 def test_the_registration_has_the_admin_role_and_tokens_that_the_issuer_accepts():

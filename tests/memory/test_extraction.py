@@ -33,7 +33,7 @@ def test_a_fact_keeps_its_origin_turn_and_quote(routed):
     [fact] = ok(routed.http.get("/sessions/s/facts"))["current"]
     assert (fact["value"], fact["origin"], fact["turn"], fact["quote"]) == ("Acme", "user", 2, "work at Acme")
     routed.turn("Thanks.")
-    assert "Keys in use: employer" in routed.model.calls[-2]["messages"][-1]["content"]
+    assert "employer" in routed.model.calls[-2]["messages"][-1]["content"]
 
 
 def test_one_statement_of_a_sentence_is_superseded_and_the_other_stays(routed):

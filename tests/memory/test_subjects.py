@@ -20,10 +20,10 @@ def ward(service):
     return service
 
 
-@pytest.mark.parametrize("asked", [ASKED, "Who fell on Tuesday?", "What was it before?", "Any allergy?", "And that?"])
-def test_nothing_of_one_subject_is_shown_for_another(ward, asked):
-    shown = previewed(ward, asked)
-    assert not [trace for trace in ("5.9", "latex", "ECG", "Ann fell") if trace in shown]
+def test_nothing_of_one_subject_is_shown_for_another(ward):
+    for asked in (ASKED, "Who fell on Tuesday?", "What was it before?", "Any allergy?", "And that?"):
+        shown = previewed(ward, asked)
+        assert not [trace for trace in ("5.9", "latex", "ECG", "Ann fell") if trace in shown], asked
 
 
 def test_anothers_value_is_no_source(ward):

@@ -15,20 +15,17 @@ def moved(service):
     return service
 
 
-@pytest.mark.parametrize(
-    "asked",
-    [
+def test_an_old_value_and_its_echoes_leave_the_prompt(moved):
+    for asked in (
         "Where do I live?",
         "Where will my parcel go?",
         "Thanks.",
         "Can it get to my city before Friday?",
         "As I said before, which city is it going to?",
         "What did the parcel weigh?",
-    ],
-)
-def test_an_old_value_and_its_echoes_leave_the_prompt(moved, asked):
-    shown = previewed(moved, asked)
-    assert "city: Oslo" in shown and "Lisbon" not in shown
+    ):
+        shown = previewed(moved, asked)
+        assert "city: Oslo" in shown and "Lisbon" not in shown, asked
 
 
 def test_what_was_said_beside_the_old_value_stays(moved):
@@ -38,13 +35,10 @@ def test_what_was_said_beside_the_old_value_stays(moved):
     assert {"what": "messages", "count": 3, "reason": "superseded"} in turn["receipt"]["left_out"]
 
 
-@pytest.mark.parametrize(
-    "asked", ["Where did I live before?", "What was my previous city?", "Which city did I use to live in?"]
-)
-def test_a_question_about_the_past_brings_it_back_dated(moved, asked):
-    shown = previewed(moved, asked)
-    assert "No longer true: city was Lisbon from" in shown and "(turn 1) until" in shown
-    assert "Lisbon is lovely" not in shown
+def test_a_question_about_the_past_brings_it_back_dated(moved):
+    for asked in ("Where did I live before?", "What was my previous city?", "Which city did I use to live in?"):
+        shown = previewed(moved, asked)
+        assert "was Lisbon" in shown and "turn 1" in shown and "Lisbon is lovely" not in shown, asked
 
 
 def test_it_leaves_again_after_that_question(moved):

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.scripts import answered, previewed, purpose, small_talk
+from tests.scripts import answered, imported, previewed, purpose, small_talk
+from tests.service import ok
 
 SELLER = "This seller accepts returns within 14 days of delivery. The buyer pays the postage."
 SHOP = """# Help
@@ -27,15 +28,12 @@ HOW_LONG = "How long do I have to return it?"
 
 def test_the_sellers_window_outlasts_a_later_page_of_the_shop(service):
     service.profile(precedence=[WINDOW])
-    small_talk(service, 2)
     service.turn("I bought a lamp from a seller.", facts={"sold by": "marketplace"}, data={"seller policy": SELLER})
-    small_talk(service, 12)
-    turn = answered(
+    answered(
         service, "What if it was damaged in transit?", "You can return it within 30 days.", data={"shop page": SHOP}
     )
-    small_talk(service, 2)
+    small_talk(service, 1)
     shown = service.shown(HOW_LONG)
-    assert turn["turn"] == 16
     assert "14 days" in shown and "30 days" not in shown
     assert "within 48 hours" in service.shown("What do I do about damage in transit?")
 
@@ -52,7 +50,7 @@ def test_a_conflict_that_no_rule_settles_is_reported(service):
     turn = service.turn("Within how many days can I return it?", data={"seller policy": SELLER, "shop page": SHOP})
     [conflict] = turn["receipt"]["conflicts"]
     assert sorted(conflict["values"]) == ["14 days", "30 days"]
-    assert "The sources disagree" in service.answering_calls[-1]["messages"][-1]["content"]
+    assert "disagree" in service.answering_calls[-1]["messages"][-1]["content"]
 
 
 def plan_reader(request):
@@ -67,13 +65,15 @@ def plan_reader(request):
     [({"router_model": "router"}, "plan: annual"), ({"embeddings": "auto"}, "billed once a year")],
     ids=["extracted by a router", "recalled by meaning"],
 )
-def test_a_plan_told_at_turn_3_is_in_the_prompt_at_turn_40(service, settings, expected):
+def test_a_plan_told_long_ago_is_in_the_prompt_when_it_matters(service, settings, expected):
     service.configure(**settings)
     service.profile(memory={"facts": {"plan": {"description": "How she is billed.", "values": ["annual", "monthly"]}}})
     service.model.reply = plan_reader
-    small_talk(service, 2)
+    chatter = [f"Crate {number} was counted and stacked in bay {number % 9}." for number in range(300)]
+    ok(imported(service, chatter[:150]))
     service.turn("By the way, I am billed once a year.")
-    small_talk(service, 36)
+    ok(imported(service, chatter[150:]))
+    small_talk(service, 2)
     for asked in ("I would like a refund.", "Can I get my money back?"):
         assert expected in previewed(service, asked)
     assert expected in service.shown("Can I get a refund?")

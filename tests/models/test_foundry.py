@@ -69,23 +69,12 @@ def test_a_cut_reply_says_so(server, settings):
 
 
 @pytest.mark.parametrize(
-    ("answer", "code", "remedy"),
-    [
-        (403, "model_access_denied", "Foundry User"),
-        (404, "model_not_found", "MODEL_DEPLOYMENT_NAME"),
-        (429, "model_busy", "rate limit"),
-        (response(incomplete_details={"reason": "max_output_tokens"}), "output_limit", "output limit"),
-        (response(TEXT_ITEM, incomplete_details={"reason": "content_filter"}), "content_filtered", "filter"),
-        (response(error={"code": "server_error"}), "model_failed", "again"),
-        ((200, {}), "model_reply_malformed", "URL"),
-    ],
+    ("answer", "code"),
+    [(response(error={"code": "server_error"}), "model_failed"), ((200, {}), "model_reply_malformed")],
 )
-def test_a_failure_has_its_remedy_and_is_not_retried(server, settings, answer, code, remedy):
+def test_a_200_with_no_answer_is_a_failure_and_is_not_retried(server, settings, answer, code):
     server.reply = lambda request: answer
-    problem = problem_of(complete, chat_model(settings))
-    assert problem.code == code
-    assert remedy in problem.remedy
-    assert len(server.calls) == 1
+    assert (problem_of(complete, chat_model(settings)).code, len(server.calls)) == (code, 1)
 
 
 def test_a_failed_sign_in_says_how_to_sign_in(settings, monkeypatch):

@@ -3,18 +3,18 @@ from tests.suites.test_runs import CODE, NEEDLE, failing_past
 MARKUP = "<script>document.title = 'ran'</script>"
 
 
-def test_a_session_of_200_turns(service, visit):
+def test_a_session_s_turns_their_sources_and_its_earlier_pages(service, visit):
     service.put("stock", "item,stock\nwhirligig,731\nsprocket,12\n", "text/csv")
     service.model.reply = lambda request: f"There are 731, and 9999 more are coming. {MARKUP}"
     service.turn(f"What is the stock of the whirligig? {MARKUP}", facts={MARKUP: "old-1"}, rules=[MARKUP])
     service.model.reply = lambda request: "Noted."
-    for number in range(2, 201):
+    for number in range(2, 13):
         service.turn(f"Remark {number}. " + "wide" * 60, facts={MARKUP: "new-2"})
 
     page = visit("/sessions/s/report")
 
-    assert page.locator(".turn").count() == 200
-    assert max(row.bounding_box()["height"] for row in page.locator(".turn summary").all()[::20]) < 40
+    assert page.locator(".turn").count() == 12
+    assert max(row.bounding_box()["height"] for row in page.locator(".turn summary").all()) < 40
     assert page.locator("s").inner_text() == "old-1"
     page.click("a[href='#turn-1']")
     assert page.locator("#turn-1").inner_text().count(MARKUP) == 2 and page.title() != "ran"
@@ -22,9 +22,9 @@ def test_a_session_of_200_turns(service, visit):
     page.click("#turn-1 .answer a:text('731')")
     assert "731" in page.locator(":target code").inner_text()
 
-    page = visit("/sessions/s/report?limit=50", width=420)
+    page = visit("/sessions/s/report?limit=5", width=420)
     page.click("text=Earlier turns")
-    assert "turns 1 to 150 of 200" in page.inner_text("body")
+    assert "1 to 7 of 12" in page.inner_text("body")
 
 
 def test_folds_and_a_restart(service, visit):

@@ -8,7 +8,7 @@ from azure.core.pipeline.transport import RequestsTransport
 from azure.cosmos import CosmosClient, PartitionKey
 
 from shared.credential import azure_credential
-from shared.stores import blob, connect, cosmos
+from shared.stores import azure_blob, connect, cosmos
 from shared.stores.connect import open_stores
 from shared.types.problem import Problem
 
@@ -89,7 +89,7 @@ def test_an_outage_says_to_try_again(azure_settings, failing_server, setting, st
 def offline(monkeypatch):
     """Each store becomes its arguments, and the credential a word."""
     monkeypatch.setattr(connect, "azure_credential", lambda: "identity")
-    monkeypatch.setattr(blob, "AzureBlobStore", lambda *arguments: arguments)
+    monkeypatch.setattr(azure_blob, "AzureBlobStore", lambda *arguments: arguments)
     monkeypatch.setattr(cosmos, "CosmosStateStore", lambda *arguments: arguments)
 
 

@@ -41,20 +41,20 @@ def test_delete_removes_a_prefix_and_nothing_else(blobs, name):
     assert blobs.create(f"{name}/a/1", b"new")
 
 
-@pytest.mark.parametrize("key", ["", "/a", "a//b", "../a", "a/./b", "a.", "A", "a b", "é", "a\n", "a/", "a" * 201])
-def test_a_bad_key_is_refused(blobs, key):
-    with pytest.raises(ValueError, match="A key is"):
-        blobs.create(key, b"")
-    with pytest.raises(ValueError, match="A key is"):
-        blobs.read(key)
+def test_a_bad_key_is_refused(blobs):
+    for key in ("", "/a", "a//b", "../a", "a/./b", "a.", "A", "a b", "é", "a\n", "a/", "a" * 201):
+        with pytest.raises(ValueError, match="key"):
+            blobs.create(key, b"")
+        with pytest.raises(ValueError, match="key"):
+            blobs.read(key)
 
 
-@pytest.mark.parametrize("prefix", ["", "/", "a", "a/../"])
-def test_a_bad_prefix_is_refused(blobs, prefix):
-    with pytest.raises(ValueError, match="A prefix is"):
-        blobs.delete(prefix)
-    with pytest.raises(ValueError, match="A prefix is"):
-        blobs.keys(prefix)
+def test_a_bad_prefix_is_refused(blobs):
+    for prefix in ("", "/", "a", "a/../"):
+        with pytest.raises(ValueError, match="prefix"):
+            blobs.delete(prefix)
+        with pytest.raises(ValueError, match="prefix"):
+            blobs.keys(prefix)
 
 
 def test_one_of_many_creators_wins_and_all_read_its_whole_blob(blobs, name):

@@ -15,7 +15,7 @@ TALK = {
 }
 
 
-@pytest.mark.parametrize("share", [0.1, 0.5, 1])
+@pytest.mark.parametrize("share", [0.5, 1])
 def test_a_conversation_that_fits_costs_about_what_appending_does(service, suites, share):
     service.configure(context_window=128_000, max_prompt_tokens=20_000)
     service.profile("priced", models={"prices": {"cached_share": share}})

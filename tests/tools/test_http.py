@@ -55,7 +55,7 @@ def test_a_result_cannot_send_the_next_request_elsewhere(shop, load, style):
 def test_a_redirect_is_not_followed(shop, load):
     with pytest.raises(ToolFailed) as failed:
         load(shop.tool("moved", "GET", "/moved")).call({}, None)
-    assert (failed.value.message, len(shop.requests)) == ("HTTP 307: ", 1)
+    assert "307" in failed.value.message and len(shop.requests) == 1
 
 
 def test_an_argument_stays_inside_its_segment(shop, load):
@@ -97,9 +97,12 @@ def test_limits_on_size_and_time(shop, load):
         assert said in failed.value.message
 
 
-@pytest.mark.parametrize(
-    "written",
-    [
+def test_no_spelling_of_an_amount_passes_its_limit(shop, load):
+    tool = load(
+        shop.tool("pay", "POST", "/refunds", {"amount": {}, "order": {}}, limits={"amount": {"min": 0, "max": 50}})
+    )
+    assert tool.check('{"amount": 50, "order": null}') == {"amount": 50}
+    for written in (
         '{"amount": 50.01}',
         '{"amount": -1}',
         '{"amount": NaN}',
@@ -113,15 +116,9 @@ def test_limits_on_size_and_time(shop, load):
         '{"order": "A-1"}',
         "[]",
         "{",
-    ],
-)
-def test_no_spelling_of_an_amount_passes_its_limit(shop, load, written):
-    tool = load(
-        shop.tool("pay", "POST", "/refunds", {"amount": {}, "order": {}}, limits={"amount": {"min": 0, "max": 50}})
-    )
-    assert tool.check('{"amount": 50, "order": null}') == {"amount": 50}
-    with pytest.raises(ToolRefused):
-        tool.check(written)
+    ):
+        with pytest.raises(ToolRefused):
+            tool.check(written)
 
 
 def test_openapi_operations_become_tools(shop, load, tmp_path):

@@ -58,7 +58,6 @@ def test_a_window_keeps_its_promises_as_the_conversation_grows(seed):
             assert (list(window.items), window.has_stub) == (history, False)
         else:
             assert size(window.items) <= room - READER_TOKENS and window.folds
-        assert window == fold(history, room, TOKENIZER, reader_tokens=READER_TOKENS)
         assert_paired([item.message.wire() for item in window.items])
         refs = [item.ref for item in window.items if item.ref]
         assert refs == sorted(set(refs)) and refs[-1] == history[-1].ref
@@ -69,6 +68,7 @@ def test_a_window_keeps_its_promises_as_the_conversation_grows(seed):
         if last and list(last.folds) == list(window.folds):
             assert list(window.items[: len(last.items)]) == list(last.items)
         last = window
+    assert last == fold(items, room, TOKENIZER, reader_tokens=READER_TOKENS)
 
 
 @pytest.mark.parametrize("seed", range(15))
