@@ -98,7 +98,7 @@ class CellRun:
         return CellState(result=self._scored(state.result, at, baseline.ask(messages, turn)), messages=tuple(messages))
 
     def _through_clearhead(self, state: CellState, at: int, step: int) -> CellState:
-        """A step that is delivered again is the same attempt, so it repeats no model call and commits once."""
+        """A step that is delivered again is the same attempt, so it goes on from what is stored, and commits once."""
         runtime, turn = self._runtime, self._case.turns[at]
         request, address = state.request or turn.request(self._profile), session_address(self._run, self._number)
         attempt = claim_as(
