@@ -41,7 +41,9 @@ class AppendingAgent:
         self.model = replace(model, budget=Budget(window_tokens, ceiling_tokens=window_tokens - 1))
         self._prices = profile.models.prices
         self._tools = tuple(tools) if model.model.calls_tools else ()
-        instructions = render("system", instructions=profile.instructions, quote_first=profile.evidence.quote_first)
+        instructions = render(
+            "system", instructions=profile.instructions, quote_first=profile.evidence.quote_first, only_reads=False
+        )
         rules = sections.rules([rule.text for rule in profile.rules])
         self._system = Message(role="system", content=f"{instructions}\n{rules}".strip())
 

@@ -32,8 +32,11 @@ def frame(
 ) -> Material:
     roomy = model.budget.ceiling_tokens >= _SMALLEST_CEILING_FOR_TOOLS
     reads = (has_data or bool(tools)) and roomy and profile.evidence.tools
+    # A small model otherwise writes SQL for a value that is in front of it, and gets that wrong.
+    only_reads = reads and not tools and model.model.calls_tools
+    wording = {"quote_first": profile.evidence.quote_first, "only_reads": only_reads}
     material = Material(
-        instructions=render("system", instructions=profile.instructions, quote_first=profile.evidence.quote_first),
+        instructions=render("system", instructions=profile.instructions, **wording),
         tools=(*tools, *(TOOLS if reads else ())) if model.model.calls_tools else (),
         rules=_rules(profile, view),
         message=message,
