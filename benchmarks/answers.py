@@ -67,8 +67,8 @@ def number(text):
     return float(text.replace(",", "")) if re.fullmatch(r"-?[\d,]+(\.\d+)?", text) else text.strip('"')
 
 
-def through_clearhead(http, name, question):
-    session = SessionClient(http, name, PROFILE)
+def through_clearhead(http, name, question, profile):
+    session = SessionClient(http, name, profile)
     for file, text in question.files.items():
         session.put(file, text.encode(), "application/json" if file.endswith(".json") else "text/csv", ReadOptions())
     try:
@@ -139,6 +139,7 @@ def main():
     parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
     parser.add_argument("lay_words", type=Path, metavar="LAY_WORDS.json")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B")
+    parser.add_argument("--profile", choices=(PROFILE, "answers-no-tools"), default=PROFILE)
     parser.add_argument("--parts", nargs="+", choices=SAMPLE, default=SAMPLE)
     args, every = parser.parse_args(), []
     settings = {"local_model": args.model, "context_window": WINDOW_TOKENS}
@@ -148,7 +149,7 @@ def main():
             questions, pairs = sample(part, args.folder, args.lay_words), []
             alone = [given_all_that_fits(question) for question in questions]
             for at, question in enumerate(questions):
-                ours = through_clearhead(http, f"{part}{at}", question)
+                ours = through_clearhead(http, f"{part}{at}", question, args.profile)
                 asked = {"part": part, "ask": question.ask, "expect": question.expect}
                 pairs.append(asked | {"clearhead": ours, "alone": alone[at]})
                 print(json.dumps(pairs[-1]), flush=True)

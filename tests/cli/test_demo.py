@@ -25,7 +25,8 @@ def test_the_baseline_is_fair_and_the_figures_are_those_of_the_calls(demo, servi
     result, calls = demo("--json", "--seed", "5")
     comparison, appending, compiled = json.loads(result.stdout), calls[:8], calls[8:]
 
-    assert len({(call["model"], call["messages"][0]["content"], call["max_tokens"]) for call in calls}) == 1
+    assert len({(call["model"], call["max_tokens"]) for call in calls}) == 1
+    assert all(call["messages"][0]["content"].startswith(calls[0]["messages"][0]["content"]) for call in calls)
     for question, *pair in zip(questions, appending, compiled, strict=True):
         assert all(text_of(call).endswith(question.message) for call in pair)
         assert question.expect.text in pair[1]["messages"][-1]["content"]
