@@ -3,6 +3,7 @@
     python -m benchmarks.model_tools DATA_FOLDER QUESTIONS.json [--model NAME] [--parts read_back subagents]
 
 Read-back: an agent has fetched eight of tau-bench's orders through the gateway, and is asked about one that is folded.
+In the first four trials it still has its own tool, and could fetch the order again. In the other four it has none.
 Subagents: a turn with `exhaustive` asks about a stretch of a contract that is twice the ceiling.
 DATA_FOLDER holds tau/retail_orders.json and prose/contracts.md. QUESTIONS.json is {"prose": [[question, clause], ...]}.
 """
@@ -17,13 +18,13 @@ from benchmarks.scorer import gives
 from clearhead.client import SessionClient, local_http
 
 SEED, CEILING_TOKENS, STRETCH_CHARS = 18, 2000, 18_000
-TRIALS = {"read_back": 4, "subagents": 2}
+TRIALS = {"read_back": 8, "subagents": 2}
 GET_ORDER = {"name": "get_order", "parameters": {"type": "object", "properties": {"id": {"type": "string"}}}}
 
 
 def read_back(http, args, trial):
     orders = list(json.loads((args.folder / "tau/retail_orders.json").read_text()).values())
-    fetched = random.Random(SEED + trial).sample(orders, 8)
+    fetched = random.Random(SEED + trial % 4).sample(orders, 8)
     messages = [{"role": "user", "content": "Fetch my last eight orders."}]
     for at, order in enumerate(fetched):
         call = {"name": "get_order", "arguments": json.dumps({"id": order["order_id"]})}
@@ -31,16 +32,18 @@ def read_back(http, args, trial):
             {"role": "assistant", "tool_calls": [{"id": f"c{at}", "type": "function", "function": call}]},
             {"role": "tool", "tool_call_id": f"c{at}", "content": json.dumps(order)},
         ]
-    asked = fetched[trial]
+    asked = fetched[trial % 4]
     messages += [
         {"role": "assistant", "content": "I have fetched them."},
         {"role": "user", "content": f"What is the zip code on order {asked['order_id']}?"},
     ]
-    body = {"model": "answers", "messages": messages, "tools": [{"type": "function", "function": GET_ORDER}]}
+    body = {"model": "answers", "messages": messages}
+    body |= {"tools": [{"type": "function", "function": GET_ORDER}]} if trial < 4 else {}
     reply = http.post("/api/v1/chat/completions", json=body, timeout=None).raise_for_status().json()
     message, read = reply["choices"][0]["message"], reply["clearhead"]["receipt"]["model_calls"] > 1
     right = gives(message["content"] or "", asked["address"]["zip"], fewest_decimals=0)
-    return {"used": read and right, "read": read, "expect": asked["address"]["zip"], "reply": message}
+    flags = [one["value"] for one in reply["clearhead"]["grounding"]["unverified"]]
+    return {"used": read and right, "read": read, "expect": asked["address"]["zip"], "reply": message, "flags": flags}
 
 
 def subagents(http, args, trial):

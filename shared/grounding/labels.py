@@ -50,6 +50,8 @@ def _levels(claim: Statement, held: SourceValue, case: Case) -> list[frozenset[s
 
 
 def _belongs(held: SourceValue, rival: SourceValue) -> str:
+    if held.reading and _title(held) == _title(rival):
+        return f"The sources give this value for the {_title(held)} of another record."
     if held.reading or held.in_cell:
         return f"The sources give this value for {_title(held)}, not for {_title(rival)}."
     return f"The sources give another value for {_title(rival)}."

@@ -13,12 +13,13 @@ from shared.grounding.sources import Sources
 from shared.grounding.statements import Statement
 from shared.grounding.verbatim import Verbatim
 from shared.text.dates import find_dates
+from shared.text.fillers import naming_words
 from shared.text.memo import memo
 from shared.text.units import unit_named
 from shared.types.evidence import Line, Reading
 
 _READ_CHARS = 60_000
-_NAME_CHARS, _LABEL_CHARS = 60, 200
+_NAME_CHARS, _OUTER_CHARS = 60, 400
 _MAX_MATCHES = 30
 
 
@@ -58,11 +59,11 @@ class Results:
     def _lines(self) -> Iterator[Line]:
         for text, ref in self._texts[0]:
             rows = _rows_in(text)
-            yield from [Line(text=text, ref=ref)] if rows is None else (Line(ref=ref, readings=row) for row in rows)
+            yield from [Line(text=text, ref=ref)] if rows is None else rows
 
 
 @memo(1_000_000)
-def _rows_in(text: str) -> list[tuple[Reading, ...]] | None:
+def _rows_in(text: str) -> list[Line] | None:
     """None if the text is not JSON records. A stored message has its date in front."""
     try:
         parsed = json.loads(text[12:] if text[10:12] == ": " and text[:4].isdigit() else text, parse_float=str)
@@ -71,10 +72,10 @@ def _rows_in(text: str) -> list[tuple[Reading, ...]] | None:
         return None
 
 
-def _rows(value: Any, name: str, day: str | None) -> Iterator[tuple[Reading, ...]]:
-    """An object is a row. Its short texts name its numbers, and those of an object inside it that has none."""
+def _rows(value: Any, outer: str, day: str | None) -> Iterator[Line]:
+    """An object is a row. Its short texts say what its numbers are of, and those of the objects inside it."""
     if isinstance(value, list):
-        yield from (row for item in value for row in _rows(item, name, day))
+        yield from (row for item in value for row in _rows(item, outer, day))
         return
     fields = value if isinstance(value, dict) else {"": value}
     cells = {key: str(one) for key, one in fields.items() if isinstance(one, str | int) and not isinstance(one, bool)}
@@ -82,12 +83,13 @@ def _rows(value: Any, name: str, day: str | None) -> Iterator[tuple[Reading, ...
     days = [one for one in texts if any(at.start == 0 and not at.bare_year for at in find_dates(one))]
     day = days[0] if len(days) == 1 else None if days else day
     unit = next((one for key, one in cells.items() if key.lower().startswith("unit") and unit_named(one)), None)
-    name = " ".join(one for one in texts if one[:1].isalpha() and one != unit) or name
-    if cells:
-        yield tuple(
-            Reading(label=f"{name[-_LABEL_CHARS:]} {key}".strip(), value=one, unit=unit, date=day)
-            for key, one in cells.items()
-        )
+    name = " ".join(one for one in texts if one.lstrip("#")[:1].isalpha() and one != unit)
+    readings = (
+        # A key such as "value" names nothing by itself.
+        Reading(label=key if naming_words(key) else f"{name or outer} {key}".strip(), value=one, unit=unit, date=day)
+        for key, one in cells.items()
+    )
+    yield from [Line(ref="", readings=tuple(readings), purpose=outer)] * bool(cells)
     for key, inner in fields.items():
         if isinstance(inner, dict | list):
-            yield from _rows(inner, f"{name} {key}", day)
+            yield from _rows(inner, f"{outer} {name} {key}".strip()[:_OUTER_CHARS], day)

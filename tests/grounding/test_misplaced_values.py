@@ -37,6 +37,18 @@ def test_a_value_in_an_agent_s_tool_result_is_held_to_its_label(shape):
     assert flags("Potassium is 5.9 mmol/L, and sodium 139.", history=history(RESULTS[shape])) == []
 
 
+def test_and_to_its_record():
+    orders = [
+        json.dumps({"id": id, "address": {"city": "Reno", "zip": zip}, "items": [{"name": "Lamp", "sku": sku}]})
+        for id, zip, sku in (("#W1166549", "91203", "3330317"), ("#W4866703", "19117", "8310926"))
+    ]
+    found = [
+        flags(f"The zip for order #W1166549 is {one}.", history=history(orders))
+        for one in ("91203", "19117", "3330317")
+    ]
+    assert found == [[], ["19117"], ["3330317"]]
+
+
 def test_and_to_its_date():
     assert flags("Potassium was 4.1 mmol/L on 2026-03-03.", history=history(RESULTS["records"])) == ["4.1"]
     assert flags("Potassium was 4.1 mmol/L on 2025-07-08.", history=history(RESULTS["records"])) == []
