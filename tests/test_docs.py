@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -67,15 +66,17 @@ def test_the_examples_of_calls_run(service, tmp_path):
     assert "hemoglobin A1c" in (tmp_path / "session.html").read_text("utf-8")
 
 
-def test_the_readme_s_turn_is_what_its_command_gives(service):
+def test_the_readme_s_two_ways_in_give_what_it_shows(service):
     readme = ROOT / "README.md"
-    *_, path, question = shlex.split(blocks(readme, "sh")[1])
     shown = json.loads(blocks(readme, "json")[0])
-    service.put(Path(path).stem, (ROOT / path).read_bytes(), "text/csv")
     service.model.reply = lambda request: shown["answer"]
-    turn = service.turn(question)
+    printed = []
+    for program, text in (("sh", blocks(readme, "sh")[1]), (sys.executable, blocks(readme, "python")[0])):
+        script = text.replace("http://127.0.0.1:7071", service.origin)
+        printed.append(subprocess.run([program, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout)
+    turn = json.loads(printed[0][json.JSONDecoder().raw_decode(printed[0])[1] :])
     assert turn["grounding"]["verified"] == shown["grounding"]["verified"]
-    assert turn["receipt"].keys() >= shown["receipt"].keys()
+    assert turn["receipt"].items() >= shown["receipt"].items() and shown["answer"] in printed[1]
 
 
 if __name__ == "__main__":
