@@ -1,6 +1,6 @@
 """A turn on an instant model, against an orchestration of as many empty activities on the same engine.
 
-    python -m benchmarks.overhead [--turns 100] [--embeddings off]
+    python -m benchmarks.overhead [--turns 100] [--embeddings off] [--blobs-in-memory]
 
 The two alternate, so a busy machine slows both. The turn is timed by its HTTP caller, and includes the call to the
 model and every write to disk. The empty orchestration is timed beside the engine's client, with no HTTP.
@@ -23,6 +23,7 @@ from benchmarks.rig import running
 from clearhead.host.functions import Function
 from shared.stores.folder import FolderBlobStore
 from shared.stores.limits import encode_document
+from shared.stores.memory import MemoryBlobStore
 from shared.stores.sqlite import SqliteStateStore
 
 TARGET_RATIO = 2.5
@@ -114,7 +115,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--turns", type=int, default=100)
     parser.add_argument("--embeddings", choices=("auto", "off"), default="auto")
+    parser.add_argument("--blobs-in-memory", action="store_true", help="shows what the ratio owes to blob writes")
     args = parser.parse_args()
+    if args.blobs_in_memory:
+        memory = MemoryBlobStore()
+        for name in ("create", "read", "keys"):
+            setattr(FolderBlobStore, name, lambda _, *given, name=name: getattr(memory, name)(*given))
     function_app.app.register_functions(blueprint)
     with running(embeddings=args.embeddings) as service:
         http, service.model.reply = service.http, workload.answer
