@@ -28,6 +28,7 @@ class Condition:
     """In words, as in `is "fog"`."""
     rows: Ids
     values: tuple[object, ...] = ()
+    is_period: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Group:
     def rows(self) -> Ids:
         each = sorted((one.rows for one in self.conditions), key=len) or [np.arange(self.view.table.info.rows)]
         return reduce(lambda rows, more: rows[np.isin(rows, more)], each)
+
+    @property
+    def is_of_a_period(self) -> bool:
+        return any(one.is_period for one in self.conditions)
 
     def describe(self) -> str:
         count = len(self.rows)
@@ -104,7 +109,7 @@ def _periods(match: Match, dates: Sequence[DateMention]) -> Iterator[Condition]:
         days = pc.utf8_slice_codeunits(days, start, end)
         within = pc.and_(pc.greater_equal(days, first), pc.less_equal(days, last))
         test = (f"is {first}" if first == last else f"is from {first} to {last}") + " of any year" * period.yearless
-        yield Condition(column, test, _rows(pc.and_(within, table.order(column.name).is_valid())))
+        yield Condition(column, test, _rows(pc.and_(within, table.order(column.name).is_valid())), is_period=True)
 
 
 def _rows(mask: pa.Array) -> Ids:

@@ -27,6 +27,8 @@ _MAP_SHARE = 0.15
 _MAP_FACTOR = 1.5
 """A map is sent once, so it may take more than a turn's matches."""
 _MAX_TABLES = 4
+_MAX_DATED = 100
+"""So many tables are searched for a date, since records that arrive in batches make many that are alike."""
 _FEW_ROWS = 3
 _SHORTEST_PASSAGE_TOKENS = 25
 
@@ -107,8 +109,11 @@ class Search:
 
     @cached_property
     def _groups(self) -> list[tuple[Match, list[Group]]]:
-        """The narrowest group of each table comes first."""
-        found = [(match, groups_of(match, self._asked.dates)) for match in self._matches[:_MAX_TABLES]]
+        """The narrowest group of each table comes first. Of tables that match alike, so do those with a named date."""
+        dates = self._asked.dates
+        found = [(match, groups_of(match, dates)) for match in self._matches[: _MAX_DATED if dates else _MAX_TABLES]]
+        found.sort(key=lambda one: (one[0].rank, one[1][0].is_of_a_period), reverse=True)
+        del found[_MAX_TABLES:]
         named = {term for match in self._matches for term in match.asked}
         logs = (log_entries(view, self._asked, named) for view in self.database.searched)
         return found + [(Match(group.view), [group]) for group in filter(None, logs)][:_MAX_TABLES]
@@ -116,19 +121,29 @@ class Search:
     def _of_tables(self, room: Room, shown: set[Dataset]) -> Iterator[Slice]:
         """Table by table: the figures, and then the rows, which leave half of the room if another table follows."""
         for at, (match, groups) in enumerate(self._groups):
-            dataset, kept = match.view.dataset, room.left // 2 if at < len(self._groups) - 1 else 0
-            found = [one for group in groups for piece in tables.figures(match, group) for one in room.whole(piece)]
-            rows = tables.rows(match, groups[0], self.database.views)
-            if dataset in shown:  # a weak model takes a value from the row beside the one that is named
-                is_picked = len(groups[0].rows) == 1 and match.view.table.info.rows > _FEW_ROWS
-                rows = islice(rows, is_picked)
-            for number, piece in enumerate(rows):
+            is_shown, kept = match.view.dataset in shown, room.left // 2 if at < len(self._groups) - 1 else 0
+            figures = [piece for group in groups for piece in tables.figures(match, group)]
+            # A few rows that are named outright are needed more than figures over the rest of their series.
+            first, last = ([], figures) if len(groups[0].rows) <= _FEW_ROWS else (figures, [])
+            found = [one for piece in first for one in room.whole(piece)]
+            # A stray row of a lesser table would pass for the answer.
+            for number, piece in enumerate(() if at and first and not found else self._rows(at, is_shown=is_shown)):
                 # If not one of the best rows fits, the prompt and the receipt must still say that there are some.
-                is_best = at == number == 0 and dataset not in shown
+                is_best = at == number == 0 and not is_shown
                 found += room.part(piece, room.left - kept) or [piece.first(0)] * is_best
+            found += [one for piece in last for one in room.whole(piece)]
             caption = match.view.table.info.caption
-            doubts = (*[f"{match.view.name} is headed: {caption}"] * bool(caption), *caveats(dataset))
+            doubts = (*[f"{match.view.name} is headed: {caption}"] * bool(caption), *caveats(match.view.dataset))
             yield from (piece.model_copy(update={"caveats": doubts}) for piece in found)
+
+    def _rows(self, at: int, *, is_shown: bool) -> Iterator[Slice]:
+        (match, [group, *_]), (best, [narrowest, *_]) = self._groups[at], self._groups[0]
+        if narrowest.is_of_a_period and match.rank == best.rank and not group.is_of_a_period:
+            return iter(())  # those of other days would stand beside the ones that were asked for
+        rows = tables.rows(match, group, self.database.views)
+        # Even beside the whole table, a weak model takes a value from the row next to the one that is named.
+        is_picked = len(group.rows) == 1 and match.view.table.info.rows > _FEW_ROWS
+        return islice(rows, is_picked) if is_shown else rows
 
     def _wholes(self, datasets: Iterable[Dataset], room: Room) -> dict[Dataset, Slice]:
         found = {}

@@ -35,7 +35,7 @@ def fit_slices(slices: Sequence[Slice], room_tokens: int, count: Callable[[str],
             piece = piece.first(bisect_right(counts, limit, key=lambda count: cost(piece.first(count))))
             tokens = cost(piece)
         # With no room for a line, the frame alone still says that there is evidence, and how much.
-        if tokens <= room_tokens:
+        if tokens <= room_tokens and (piece.lines or not piece.more or piece.kind not in ("map", "inventory")):
             chosen.append(piece)
             room_tokens -= tokens
     return chosen
