@@ -8,6 +8,8 @@ from clearhead.cli.terminal import out, working
 
 # A small model can ramble for minutes. Both sides get the same limit.
 _LOCAL_OUTPUT_TOKENS = 80
+# The record is sized for this window, since a CPU would take many minutes to read a larger one.
+_LOCAL_WINDOW_TOKENS = 4096
 
 
 def demo(
@@ -36,8 +38,10 @@ def demo(
         with only_profile("demo", profile):
             load_models(runtime(), profile)
             with local_host(function_app.app, timers=False) as origin, connect(origin, "demo", "demo") as session:
-                questions = seeded_case("clinical", "session", seed).turns
-                comparison = compare(seed, questions, session, runtime().main_model(profile), profile, working)
+                model = runtime().main_model(profile)
+                window = _LOCAL_WINDOW_TOKENS if read_settings().runs_locally else model.budget.window_tokens
+                questions = seeded_case("clinical", "session", seed, window).turns
+                comparison = compare(seed, questions, session, model, profile, working)
     if as_json:
         print(comparison.model_dump_json(indent=2))
     else:

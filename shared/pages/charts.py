@@ -10,7 +10,7 @@ from shared.sessions.turn_log import TurnRecord
 from shared.suites.findings import CLIFF_ACCURACY, Sessions
 from shared.types.turn import Receipt, TurnResult
 
-_OURS, _THEIRS, _LIMIT, _ALARM = "#1763a6", "#c4570a", "#59636e", "#b3261e"
+OURS, THEIRS, _LIMIT, _ALARM = "#1763a6", "#c4570a", "#59636e", "#b3261e"
 _UNSENT = "#2e9550"
 _LOG_SPAN = 10
 _ACCURACY_TOP = 1.04
@@ -31,20 +31,20 @@ def fill_by_turn(records: Sequence[TurnRecord]) -> Chart:
     receipts = [(one.result.turn, one.result.receipt) for one in records]
     ceilings = [(turn, one.ceiling_tokens / one.window_tokens) for turn, one in receipts]
     stepped = [(turn, one.fill) for turn, one in receipts if one.health.applied]
-    sent = lines(lambda one: one.prompt_tokens, _OURS, "Sent")
+    sent = lines(lambda one: one.prompt_tokens, OURS, "Sent")
     unsent = lines(lambda one: one.if_managed.prompt_tokens if one.if_managed else None, _UNSENT, "If folded")
     near = [*unsent, *sent, Mark("dashes", ceilings, _LIMIT, "Ceiling"), Mark("flags", stepped, _ALARM, "Step taken")]
-    far = [*lines(lambda one: one.append_everything_tokens, _THEIRS, "Appending everything"), *sent]
+    far = [*lines(lambda one: one.append_everything_tokens, THEIRS, "Appending everything"), *sent]
     return Chart(
         Panel("Fill, against the ceiling", "Turn", near), Panel("Fill, against appending everything", "Turn", far)
     )
 
 
 def before_and_after(sessions: Sessions) -> Chart:
-    sides = ((sessions.appending, _THEIRS, "Appending everything"), (sessions.clearhead, _OURS, "Clearhead"))
+    sides = ((sessions.appending, THEIRS, "Appending everything"), (sessions.clearhead, OURS, "Clearhead"))
     accuracy, fill = list[Mark](), list[Mark]()
     for side, colour, label in sides:
-        accuracy += _scores({one.turn: one.score for one in side.by_turn}, colour, label)
+        accuracy += accuracy_marks({one.turn: one.score for one in side.by_turn}, colour, label)
         fill.append(Mark("line", [(one.turn, one.fill) for one in side.by_turn], colour))
     turns = [one.turn for side, _, _ in sides for one in side.by_turn]
     accuracy.append(_level(CLIFF_ACCURACY, turns, f"Cliff, under {CLIFF_ACCURACY:.0%}"))
@@ -57,8 +57,8 @@ def before_and_after(sessions: Sessions) -> Chart:
 def knee_curve(curve: Curve, unit: str, holds: float, other_label: str, other: dict[int, Score]) -> Chart:
     sizes = [point.size for point in curve.points]
     marks = [
-        *_scores({point.size: point.score for point in curve.points}, _OURS, "Accuracy, with 95% intervals"),
-        *_scores(other, _THEIRS, other_label),
+        *accuracy_marks({point.size: point.score for point in curve.points}, OURS, "Accuracy, with 95% intervals"),
+        *accuracy_marks(other, THEIRS, other_label),
         _level(holds * curve.points[0].score.share, sizes, f"{holds:.0%} of the shortest"),
     ]
     if curve.knee is not None and curve.knee_interval:
@@ -75,8 +75,8 @@ def knee_curve(curve: Curve, unit: str, holds: float, other_label: str, other: d
 def by_ceiling(report: Report) -> Chart:
     rows = sorted(report.ceilings, key=lambda row: row.ceiling_tokens)
     ticks = [row.ceiling_tokens for row in rows]
-    cost = Mark("line", [(row.ceiling_tokens, row.cost_ratio) for row in rows], _OURS)
-    kept = Mark("line", [(row.ceiling_tokens, row.values_kept) for row in rows], _OURS)
+    cost = Mark("line", [(row.ceiling_tokens, row.cost_ratio) for row in rows], OURS)
+    kept = Mark("line", [(row.ceiling_tokens, row.values_kept) for row in rows], OURS)
     least = _level(LEAST_KEPT, ticks, f"Break-even, and {LEAST_KEPT:.0%} kept")
     return Chart(
         Panel("Cost, against appending", "Ceiling", [cost, _level(1, ticks, "")], x_ticks=ticks, log_x=True),
@@ -86,8 +86,8 @@ def by_ceiling(report: Report) -> Chart:
 
 def prompt_sizes(report: Report, row: AtCeiling) -> Chart:
     sides = (
-        (report.longest_sizes, _THEIRS, "Appending everything"),
-        (row.longest_sizes, _OURS, f"Folded at {row.ceiling_tokens:,}"),
+        (report.longest_sizes, THEIRS, "Appending everything"),
+        (row.longest_sizes, OURS, f"Folded at {row.ceiling_tokens:,}"),
     )
     marks = [
         Mark("line", [(call, tokens / report.peak_tokens) for call, tokens in enumerate(sizes, 1)], colour, label)
@@ -96,7 +96,7 @@ def prompt_sizes(report: Report, row: AtCeiling) -> Chart:
     return Chart(Panel(f"Each prompt, as a share of {report.peak_tokens:,} tokens", "Model call", marks, _ACCURACY_TOP))
 
 
-def _scores(scores: dict[int, Score], colour: str, label: str) -> list[Mark]:
+def accuracy_marks(scores: dict[int, Score], colour: str, label: str) -> list[Mark]:
     sizes = sorted(size for size, score in scores.items() if score.total)
     lows, highs = ([(size, scores[size].interval[end]) for size in sizes] for end in (0, 1))
     shares = [(size, scores[size].share) for size in sizes]

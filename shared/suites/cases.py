@@ -87,6 +87,12 @@ class Case(Input):
     def scored(self) -> list[int]:
         return [at for at, turn in enumerate(self.turns) if turn.expect]
 
+    @property
+    def closing_questions(self) -> list[int]:
+        """The last scored turn, and any others that rest on the same turns, so that one history serves them all."""
+        needs = self.turns[self.scored[-1]].needs
+        return [at for at in self.scored if self.turns[at].needs == needs] if needs else self.scored[-1:]
+
     def needed_by(self, at: int) -> list[CaseTurn]:
         needs = self.turns[at].needs
         return self.turns[:at] if needs is None else [self.turns[number - 1] for number in sorted(set(needs))]

@@ -82,7 +82,6 @@ def _cells(request: RunRequest, at: int, case: Case, longest_tokens: int) -> Ite
     else:
         lengths = sorted(set(request.lengths or {min(length, longest_tokens) for length in _DEFAULT_LENGTHS}))
         counts = sorted({min(count, len(case.distractors)) for count in _DISTRACTOR_COUNTS})
-        for length, position, count in product(lengths, sorted(set(request.positions)), counts):
-            yield Cell(
-                case=at, arm="needle", turn=case.scored[-1], length_tokens=length, position=position, distractors=count
-            )
+        conditions = product(lengths, sorted(set(request.positions)), counts, case.closing_questions)
+        for length, position, count, turn in conditions:
+            yield Cell(case=at, arm="needle", turn=turn, length_tokens=length, position=position, distractors=count)

@@ -8,7 +8,7 @@ from clearhead.core.types.chat import Message
 from shared.suites.baseline import AppendingAgent, as_history, said
 from shared.suites.cases import Case, CaseTurn
 from shared.suites.plan import Cell, RunRequest
-from shared.suites.seeded import filler
+from shared.suites.seeded import UNRELATED, filler
 from shared.types.history import PastMessage
 
 Exchange = Sequence[Message]
@@ -22,9 +22,13 @@ def probe(request: RunRequest, cell: Cell, case: Case, baseline: AppendingAgent)
     needed = as_history(case.turns[:at] if cell.arm == "full" else case.needed_by(at))
     question = said(case.turns[at])
     decoys = [as_history([CaseTurn(message=text)]) for text in case.distractors[: cell.distractors]]
-    talk = _talk(request.history, seed)
+    is_built_in_needle = cell.arm == "needle" and isinstance(request.cases, str)
+    talk = _talk(request.history, str(request.cases) if is_built_in_needle else UNRELATED, seed)
     if cell.length_tokens:
-        spare = cell.length_tokens - baseline.model.count_prompt(baseline.prompt([*needed, *chain(*decoys), question]))
+        # A needle's questions all get the same history, which the provider then reads from its cache.
+        asked = [said(case.turns[one]) for one in case.closing_questions] if cell.arm == "needle" else [question]
+        unpadded = (baseline.prompt([*needed, *chain(*decoys), one]) for one in asked)
+        spare = cell.length_tokens - max(map(baseline.model.count_prompt, unpadded))
         padding = list(_filling(talk, spare, baseline))
     else:
         turns = _FOCUSED_HISTORY_TURNS if cell.arm == "full" and request.history else cell.history_turns
@@ -36,7 +40,7 @@ def probe(request: RunRequest, cell: Cell, case: Case, baseline: AppendingAgent)
     return [*chain(*padding), question]
 
 
-def _talk(history: Sequence[PastMessage], seed: str) -> Iterator[Exchange]:
+def _talk(history: Sequence[PastMessage], built_in: str, seed: str) -> Iterator[Exchange]:
     """The user's own history, from a seeded place and round again if need be. Otherwise the built-in filler."""
     spoken = [one for one in history if one.text and one.speaks_as != "system"]
     runs = [
@@ -44,7 +48,7 @@ def _talk(history: Sequence[PastMessage], seed: str) -> Iterator[Exchange]:
         for answers, group in groupby(spoken, key=lambda one: one.role == "assistant")
     ]
     own = [(runs[at - 1][1], text) for at, (answers, text) in enumerate(runs) if answers and at]
-    pairs = islice(cycle(own), random.Random(seed).randrange(len(own)), None) if own else filler(seed)
+    pairs = islice(cycle(own), random.Random(seed).randrange(len(own)), None) if own else filler(built_in, seed)
     return ((Message(role="user", content=asked), Message(role="assistant", content=told)) for asked, told in pairs)
 
 

@@ -17,28 +17,36 @@ from shared.suites.cases import Case
 _FOLDER = Path(profiles.__file__).with_name("cases")
 BUILT_IN = sorted(path.name.removesuffix(".session.jinja") for path in _FOLDER.glob("*.session.jinja"))
 USUAL = "support"
+UNRELATED = "office"
+FULL_SIZE_WINDOW_TOKENS = 32_768
+"""A session's 17,000 tokens of records come to nearly this in a vocabulary that splits every digit."""
 
 
-def seeded_case(name: str, kind: str, seed: int | str) -> Case:
-    """`kind` is "session" or "needle"."""
-    return Case.model_validate({"id": f"{name}-{seed}"} | _made(f"{name}.{kind}", seed))
+def seeded_case(
+    name: str, kind: str, seed: int | str, window_tokens: int = FULL_SIZE_WINDOW_TOKENS, more_questions: int = 0
+) -> Case:
+    """`kind` is "session" or "needle". In a small window a session has fewer records, so that appending still fits."""
+    share = min(window_tokens / FULL_SIZE_WINDOW_TOKENS, 1)
+
+    def scaled(records: int) -> int:
+        return max(round(records * share), 2)
+
+    made = _made(f"{name}.{kind}", seed, scaled=scaled, more_questions=more_questions)
+    return Case.model_validate({"id": f"{name}-{seed}"} | made)
 
 
-def filler(seed: int | str) -> Iterator[tuple[str, str]]:
-    """An endless conversation that bears on no case: each message with its answer."""
-    for round_ in count():
-        exchanges = _made("history", f"{seed}-{round_}")
-        random.Random(f"{seed}-{round_}").shuffle(exchanges)
+def filler(name: str, seed: int | str) -> Iterator[tuple[str, str]]:
+    """An endless conversation that answers no case: each message with its answer. `name` is a set's, or UNRELATED."""
+    for number in count():
+        exchanges = _made(f"{name}.history", f"{seed}-{number}", number=number)
+        random.Random(f"{seed}-{number}").shuffle(exchanges)
         yield from ((one["user"], one["assistant"]) for one in exchanges)
 
 
-def _made(template: str, seed: int | str) -> Any:
+def _made(template: str, seed: int | str, **given: object) -> Any:
     chance = random.Random(seed)
-    text = (
-        _environment()
-        .get_template(f"{template}.jinja")
-        .render(pick=chance.choice, between=chance.randint, sample=chance.sample, distinct=partial(_distinct, chance))
-    )
+    draws = {"pick": chance.choice, "between": chance.randint, "sample": chance.sample}
+    text = _environment().get_template(f"{template}.jinja").render(draws | given, distinct=partial(_distinct, chance))
     return yaml.load(text, yaml.CSafeLoader)
 
 
@@ -51,6 +59,8 @@ def _distinct(chance: random.Random, count: int, lowest: float, highest: float, 
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(loader=FileSystemLoader(_FOLDER), undefined=StrictUndefined, auto_reload=False)
+    environment = Environment(
+        loader=FileSystemLoader(_FOLDER), undefined=StrictUndefined, auto_reload=False, extensions=["jinja2.ext.do"]
+    )
     environment.globals["day"] = lambda first, later: str(date.fromisoformat(first) + timedelta(days=later))
     return environment

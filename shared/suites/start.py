@@ -22,6 +22,8 @@ _REPLY_TOKENS = 100
 _REPLY_SHARE = 16
 _BUILT_IN_CASES, _NEEDLES = 10, 5
 _CONCURRENCY = 4
+_PADDED_CASE_WINDOW_TOKENS = 2048
+"""The padding suite compares with a short prompt, so its cases have few records."""
 
 
 def baseline_of(runtime: Runtime, profile: str) -> AppendingAgent:
@@ -44,8 +46,8 @@ class Draft:
 
     def __init__(self, runtime: Runtime, request: RunRequest, tenant: str) -> None:
         """`tenant` is whose stored sessions the request may draw on."""
-        self._runtime, self._request = runtime, request
         self._named, self._baseline = runtime.profile(request.profile), baseline_of(runtime, request.profile)
+        self._runtime, self._request = runtime, _naming_its_cases(request, self._named.profile.task_class)
         self._window_tokens = window = self._baseline.model.budget.window_tokens
         self._ceiling_tokens = runtime.main_model(self._named.profile).budget.ceiling_tokens
         longest_tokens = window - min(self._baseline.model.max_output_tokens, window // _REPLY_SHARE)
@@ -77,7 +79,10 @@ class Draft:
             fewer = "steps" if self._steps else "repeats"
             raise Problem(422, "over_budget", cause, f"Raise `max_tokens`, or lower `{fewer}`.")
         homes = {number: one.session.prefix for number, one in enumerate(self._steps) if one.session}
-        bare = request.model_copy(update={"cases": None, "transcripts": []})
+        built_in = request.cases if isinstance(request.cases, str) else None
+        bare = request.model_copy(update={"cases": built_in, "transcripts": []})
+        # Built-in cases change with the release and the window, and a run on other cases is no baseline.
+        made = [case.model_dump_json() for case in self._cases] if built_in else []
         runs.blobs.save(key(id, "plan.json"), Plan(request=bare, cells=self._cells, homes=homes))
         for number, one in enumerate(self._steps):
             one.store(self._runtime.sessions, key(id, f"cases/{number}.json"))
@@ -91,7 +96,7 @@ class Draft:
             profile_version=self._named.version,
             model=self._baseline.model.model.name,
             window_tokens=self._window_tokens,
-            series=digest(request.model_dump_json(exclude={"concurrency", "max_tokens", "calibrate"})),
+            series=digest(request.model_dump_json(exclude={"concurrency", "max_tokens", "calibrate"}), *made),
             created_at=now,
             updated_at=now,
             concurrency=request.concurrency or (_CONCURRENCY if settings.model_url or settings.project_endpoint else 1),
@@ -101,19 +106,19 @@ class Draft:
         return run if runs.documents.change(id, lambda held: held or run) is run else None
 
     def _make_cases(self) -> Sequence[Case]:
-        request, task_class = self._request, self._named.profile.task_class
+        request = self._request
         if request.needle and request.question:
             asking = CaseTurn(message=request.question, expect=Expected(contains=request.expected))
             case = Case(turns=[CaseTurn(message=request.needle), asking], distractors=request.distractors)
             return [case] * (request.repeats or _NEEDLES)
         if isinstance(request.cases, list) and request.cases:
             return request.cases * (request.repeats or 1)
-        name = (task_class if task_class in BUILT_IN else USUAL) if request.cases is None else request.cases
-        if not isinstance(name, str) or name not in BUILT_IN:
+        if not isinstance(name := request.cases, str) or name not in BUILT_IN:
             remedy = f"Give a list of cases, or name one of: {', '.join(BUILT_IN)}."
             raise Problem(422, "no_cases", "There are no such cases.", remedy)
         kind, count = ("needle", _NEEDLES) if request.suite == "needle" else ("session", _BUILT_IN_CASES)
-        return [seeded_case(name, kind, f"{request.seed}-{number}") for number in range(request.repeats or count)]
+        window = _PADDED_CASE_WINDOW_TOKENS if request.suite == "padding" else self._window_tokens
+        return [seeded_case(name, kind, f"{request.seed}-{n}", window) for n in range(request.repeats or count)]
 
     def _prompt_tokens(self, cell: Cell) -> Iterator[int]:
         """Clearhead's side is taken at its most. Tool rounds, helper calls and a judge are not foreseen."""
@@ -126,3 +131,11 @@ class Draft:
         added = (baseline.model.count_prompt(baseline.prompt(as_history([turn]))) - empty for turn in case.turns)
         most = self._ceiling_tokens if cell.arm == "clearhead" else self._window_tokens
         yield from (min(empty + tokens, most) for tokens in accumulate(added))
+
+
+def _naming_its_cases(request: RunRequest, task_class: str) -> RunRequest:
+    """`cases` is then a name only where built-in cases are played."""
+    if request.needle or request.suite == "traffic":
+        return request.model_copy(update={"cases": None})
+    usual = task_class if task_class in BUILT_IN else USUAL
+    return request.model_copy(update={"cases": usual}) if request.cases is None else request
