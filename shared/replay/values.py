@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from typing import Literal
 
@@ -34,12 +34,12 @@ class Values:
         instructions = "\n".join(
             text for text, message in zip(texts, transcript.messages, strict=True) if message.role == "system"
         )
-        first_place = cache("\n".join(texts).find)
+        first_place = cache(partial(_place, "\n".join(texts)))
         self.used = {
             at: [
                 value
                 for value in dict.fromkeys(VALUE.findall(texts[at]))
-                if first_place(value) < starts[at] and value not in instructions
+                if 0 <= first_place(value) < starts[at] and _place(instructions, value) < 0
             ]
             for at in transcript.calls
         }
@@ -50,11 +50,25 @@ class Values:
         fate: Fate = "lost"
         for message in reversed(prompt):
             whole, unmarked = self._read(_text_of(message) if message.tool_calls else message.content)
-            if value in whole:
-                if value in unmarked:
+            if _place(whole, value) >= 0:
+                if _place(unmarked, value) >= 0:
                     return "kept"
                 fate = "named"
         return fate
+
+
+def _place(text: str, value: str) -> int:
+    """As `str.find`, but 123 is not in 51234, nor is A-12 in A-123."""
+    at = text.find(value)
+    while at >= 0 and (
+        _joins(text[at - 1 : at], value[0]) or _joins(value[-1], text[at + len(value) : at + len(value) + 1])
+    ):
+        at = text.find(value, at + 1)
+    return at
+
+
+def _joins(before: str, after: str) -> bool:
+    return before.isdigit() and after.isdigit()
 
 
 def _text_of(message: Message) -> str:

@@ -37,7 +37,7 @@ class Checks:
         offered, named = offered_by(self._compiled.prompt.tools), self._profile.grounding.arguments
 
         def checked(made: list[Line]) -> dict[int, list[Traced | Untraced]]:
-            sources = Sources([*made, *offered, *self._sources.lines])
+            sources = Sources([*made, *offered, *self._sources.for_calls])
             return {at: list(check_call(call, sources, named.get(call.name, {}))) for at, call in calls.items()}
 
         found = checked([])

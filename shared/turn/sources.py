@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from clearhead.core.grounding.arguments import ECHO_CHARS, less_echoes
 from clearhead.core.types.evidence import Line
 from clearhead.core.window.items import Item
 from shared.turn.history import Conversation
 from shared.turn.records import CompiledPrompt
 from shared.turn.turn import Turn
+
+_CHARS_A_TOKEN = 3
 
 
 class TurnSources:
@@ -30,6 +33,17 @@ class TurnSources:
     def earlier(self) -> Sequence[Item]:
         """The messages of imported agents, whose calls the model may repeat. Its own may have been refused."""
         return [item for item in self._weave.items if item.ref in self._weave.entries]
+
+    @property
+    def for_calls(self) -> list[Line]:
+        """The lines, less what a short result only repeats of its own call."""
+        calls = {call.id: call for item in self._weave.items for call in item.message.tool_calls}
+        short = (note for note in self.notes if note.loaded and note.loaded.tokens <= ECHO_CHARS // _CHARS_A_TOKEN)
+        answering = {id(line): calls[note.anchor] for note in short if note.anchor in calls for line in note.sources}
+        return [
+            Line(text=less_echoes(line.plain, answering[id(line)]), ref=line.ref) if id(line) in answering else line
+            for line in self.lines
+        ]
 
     @property
     def are_given(self) -> bool:

@@ -9,6 +9,8 @@ from clearhead.core.types.chat import ToolCall
 from clearhead.core.types.evidence import Line, Reading
 from clearhead.core.types.grounding import Grounding
 from tests.grounding.lines import prose
+from tests.scripts import in_order
+from tests.tools.shop import call as scripted_call
 
 SOURCES = [
     *prose('{"order": "KT-20417", "paid": 1084.50, "note": "card:\\nvisa_7730", "user": 4471, "on": "May 20, 2026"}'),
@@ -116,3 +118,23 @@ def test_a_mark_that_is_copied_into_a_call_is_flagged(text):
 
 def test_and_in_arguments_that_are_not_json():
     assert flagged('{"text": "[Folded: ref 7]') == [("t", "[Folded: ref 7]")]
+
+
+def test_an_error_that_repeats_an_invented_identifier_is_no_source_for_it():
+    looking, cancelling = (calling(tool, order_id="KT-99999") for tool in ("get_order", "cancel"))
+    assert check(cancelling, after((looking, "Error: no order KT-99999."))).faults_a_call
+    assert not check(cancelling, after((looking, json.dumps({"id": "KT-99999", "items": ["lamp"] * 60})))).faults_a_call
+    assert not check(
+        cancelling, after((calling("find", who="me"), "KT-99999"), (looking, "KT-99999: ok"))
+    ).faults_a_call
+
+
+@pytest.mark.parametrize("result", ["Error: no order KT-99999.", {"error": "no order KT-99999"}])
+def test_nor_in_a_turn_where_the_side_effect_then_waits_for_approval(service, result):
+    schema = {"type": "object", "properties": {"order_id": {"type": "string"}}}
+    tools = [{"name": name, "description": "Does it.", "parameters": schema, "client": True} for name in ("get", "end")]
+    service.profile(tools=[tools[0] | {"side_effects": False}, tools[1] | {"side_effects": True}])
+    service.model.reply = in_order(*(scripted_call(name, order_id="KT-99999") for name in ("get", "end")))
+    [waiting] = service.turn("End my order.")["tool_calls"]
+    [second] = service.turn("", tool_results=[{"id": waiting["id"], "content": result}])["tool_calls"]
+    assert (second["name"], second["needs"]) == ("end", "approval")

@@ -68,7 +68,13 @@ def test_a_value_is_used_if_it_stood_earlier_and_not_in_the_instructions():
 
 
 @pytest.mark.parametrize(
-    ("shown", "fate"), [("It is KT-20001.", "kept"), ("[Folded: ref 4. It names KT-20001]", "named"), ("Gone.", "lost")]
+    ("shown", "fate"),
+    [
+        ("It is KT-20001.", "kept"),
+        ("[Folded: ref 4. It names KT-20001]", "named"),
+        ("Gone.", "lost"),
+        ("It is KT-200017.", "lost"),
+    ],
 )
 def test_a_value_is_kept_only_in_its_context(shown, fate):
     recording = Recording(transcript(agent(3)), CacheRule())

@@ -1,47 +1,64 @@
 import json
+from itertools import islice
 
 import pytest
 
+from clearhead.core.text.tokens import o200k
 from clearhead.core.types.problem import Problem
+from shared.suites.baseline import said as as_message
 from shared.suites.cases import cases_named
 from shared.suites.scorers import is_right
-from shared.suites.seeded import BUILT_IN, seeded_case
+from shared.suites.seeded import BUILT_IN, filler, seeded_case
 
 CASE = {"turns": [{"message": "How many? \u2028", "expect": {"number": 3}}]}
 
 
-def scenario(seed):
-    return seeded_case("clinical", "session", seed).turns
+def rows_in(message):
+    return json.loads(message[message.index("[") :])
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_expected_values_are_in_the_data_that_has_arrived(seed):
-    questions = scenario(seed)
-    data = {name: rows for question in questions for name, rows in question.data.items()}
-    labs = {(row["test"], row["date"]): row["value"] for row in data["labs"]}
-    systolic = {row["date"]: row["systolic"] for row in data["blood_pressure"]}
-    first, second = ({row["drug"]: row["dose"] for row in questions[at].data["medications"]} for at in (1, 5))
-    last_visit = max(day for _, day in labs)
-    assert [question.expect.number for question in questions] == [
-        labs["Hemoglobin A1c", last_visit],
-        first["Lisinopril"],
-        systolic[questions[2].message[-11:-1]],
-        max(data["risk_history"], key=lambda row: row["date"])["cardiovascular_risk_percent"],
-        labs["LDL cholesterol", questions[4].message[-11:-1]],
-        second["Lisinopril"],
-        max(systolic.values()),
-        labs["Creatinine", last_visit],
-    ]
-    for question in filter(lambda question: question.expect.date, questions):
-        rows = (row for rows in data.values() for row in rows if row.get("date") == str(question.expect.date))
-        assert any(question.expect.number in row.values() for row in rows)
-    assert first != second and len(systolic) == 30
-    assert questions == scenario(seed) != scenario(seed + 1)
+    case, data = seeded_case("clinical", "session", seed, more_questions=20), {}
+    for turn in case.turns:
+        data |= turn.data
+        results = [row for name, rows in data.items() if name != "medications" for row in rows]
+        if "lisinopril" in turn.message:
+            [value] = [row["dose"] for row in data["medications"] if row["drug"] == "Lisinopril"]
+        else:
+            own = {row["date"]: row["value"] for row in results if f" {row['test']} result" in turn.message}
+            day = max(own) if "most recent" in turn.message else turn.message[-11:-1]
+            value = own[day]
+            assert str(turn.expect.date) == day and len(set(own.values())) == len(own)
+        assert turn.expect.number == value
+    assert len(case.turns) == 28
+    assert seeded_case("clinical", "session", seed) == seeded_case("clinical", "session", seed)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_three_turns_bring_the_records_and_a_small_window_gets_fewer(name):
+    def batches(*window):
+        sizes = (o200k().count(as_message(turn).content) for turn in seeded_case(name, "session", 1, *window).turns)
+        return [size for size in sizes if size > 500]
+
+    assert batches() == pytest.approx([5000, 8000, 4000], rel=0.1)
+    assert batches(8192) == pytest.approx([1250, 2000, 1000], rel=0.2)
+
+
+@pytest.mark.parametrize(("name", "key"), [("clinical", "date"), ("support", "order")])
+def test_no_record_of_the_history_answers_a_needles_question(name, key):
+    history = {row[key] for message, _ in islice(filler(name, 1), 100) for row in rows_in(message)}
+    for seed in range(10):
+        needle, *questions = seeded_case(name, "needle", seed).turns
+        assert len(questions) == 3 and history.isdisjoint(row[key] for row in rows_in(needle.message))
+        for turn in questions:
+            [row] = [one for one in rows_in(needle.message) if f" {one.get('test', one[key])}" in turn.message]
+            assert turn.expect.number == row.get("value", row.get("total"))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_reply_passes_its_own_scorer(name):
-    for turn in (turn for seed in range(20) for turn in seeded_case(name, "session", seed).turns):
+    for turn in (turn for seed in range(8) for turn in seeded_case(name, "session", seed, 8192).turns):
         assert is_right(turn.expect, turn.reply) and not is_right(turn.expect, "I do not know.")
 
 

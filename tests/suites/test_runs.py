@@ -65,6 +65,20 @@ def test_a_knee_tightens_by_itself_and_loosens_only_on_approval(service, suites)
     assert len(ok(service.http.get("/calibrations"))["calibrations"]) == 1
 
 
+def test_a_built_in_needle_stands_among_its_like_and_its_questions_share_a_history(service, suites):
+    service.profile(task_class="clinical")
+    suites.run("needle", repeats=1, lengths=[3000], positions=[0.5])
+    histories = {json.dumps(sent["messages"][:-1]) for sent in service.model.calls}
+    assert (len(service.model.calls), len(histories)) == (3, 1) and histories.pop().count("Sodium") > 4
+
+
+def test_a_run_is_not_compared_with_one_on_other_built_in_cases(service, suites):
+    settings = {"repeats": 1, "cases": "support"}
+    assert [bool(suites.run("focused", **settings)["comparison"]) for _ in range(2)] == [False, True]
+    service.configure(context_window=9000)
+    assert suites.run("focused", **settings)["comparison"] is None
+
+
 def test_padding_finds_a_turn_cap_that_live_sessions_obey(service, suites):
     service.model.reply = lambda request: "7741" if len(request["messages"]) < 20 else "13"
     run = suites.run("padding", cases=[CODE], repeats=6, history_turns=[7, 15], fills=[1])
@@ -100,10 +114,10 @@ def test_the_session_suite_plays_real_turns_and_leaves_no_session(service, suite
     )
     assert run["usage"]["prompt_tokens"] <= run["estimate"]["input_tokens"]
     assert runtime().sessions.store.ids("session") == []
-    assert "creatinine" in json.dumps(ok(service.http.get(f"/runs/{run['id']}/cells/1"))["prompts"])
+    assert "lisinopril" in json.dumps(ok(service.http.get(f"/runs/{run['id']}/cells/1"))["prompts"])
 
     assert service.http.delete(f"/runs/{run['id']}").status_code == 204
-    assert not any(b"creatinine" in path.read_bytes().lower() for path in service.folder.rglob("*") if path.is_file())
+    assert not any(b"lisinopril" in path.read_bytes().lower() for path in service.folder.rglob("*") if path.is_file())
 
 
 def test_no_tool_is_run_and_both_sides_get_its_recorded_result(service, suites):

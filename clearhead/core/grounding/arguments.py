@@ -11,6 +11,8 @@ from clearhead.core.types.chat import ToolCall
 from clearhead.core.types.grounding import Traced, Untraced
 
 MAX_VALUES = 200
+ECHO_CHARS = 300
+"""A longer result is most likely the record that was asked for."""
 _SERIAL = re.compile(r"\d{5,}")
 _TOKEN = re.compile(r"\S{3,200}")
 _MARK = re.compile(r"\[Folded(?:[^\]\n]{0,80}\])?")
@@ -52,6 +54,15 @@ def written_by(call: ToolCall) -> str:
     leaves = list(_leaves(call.arguments))
     opens = _opens_a_file(call.name, leaves)
     return "\n".join(str(value) for path, value in leaves if not (opens and _is_path(path, value)))
+
+
+def less_echoes(result: str, call: ToolCall) -> str:
+    """A short result vouches for no identifier that its own call gave it, since an error repeats an invented one."""
+    if len(result) <= ECHO_CHARS:
+        for path, value in _leaves(call.arguments):
+            if _is_identifier(path, value):
+                result = re.sub(rf"(?<!\w){re.escape(str(value))}(?!\w)", " ", result)
+    return result
 
 
 def _leaves(arguments: str) -> Iterator[_Leaf]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from clearhead.core.grounding.arguments import check_call, written_by
+from clearhead.core.grounding.arguments import check_call, less_echoes, written_by
 from clearhead.core.grounding.check import check_answer
 from clearhead.core.grounding.policy import CheckPolicy
 from clearhead.core.grounding.sources import OWN_CALL, Sources
 from clearhead.core.text.thinking import split_thinking
-from clearhead.core.types.chat import Message, Tool
+from clearhead.core.types.chat import Message, Tool, ToolCall
 from clearhead.core.types.evidence import Line
 from clearhead.core.types.grounding import Grounding, Untraced
 from clearhead.core.window.items import Item
@@ -43,7 +43,7 @@ def check_reply(
         return Verdicts(grounding, {})
 
     grounding, untraced = grounding.model_copy(update={"omitted": ()}), {}  # there is no answer yet
-    sources = Sources([*offered_by(tools), *lines])
+    sources = Sources([*offered_by(tools), *calls_of(history), *lines_of(list(_less_echoes(history))), *added])
     for at, call in enumerate(reply.tool_calls):
         own = Grounding().plus(*check_call(call, sources, policy.arguments.get(call.name, {})))
         grounding = grounding.plus(*own.verified, *own.unverified)
@@ -56,6 +56,16 @@ def lines_of(history: Sequence[Item]) -> list[Line]:
     """The model's own earlier words are no source."""
     told = (item for item in history if item.message.role != "assistant" and item.message.content)
     return [Line(text=item.message.content, ref=f"message:{item.ref}") for item in told]
+
+
+def _less_echoes(history: Sequence[Item]) -> Iterator[Item]:
+    calls: dict[str | None, ToolCall] = {}
+    for item in history:
+        message = item.message
+        calls |= {call.id: call for call in message.tool_calls}
+        call = calls.get(message.tool_call_id) if message.role == "tool" else None
+        text = less_echoes(message.content, call) if call else message.content
+        yield item if text == message.content else Item(Message(role="tool", content=text), item.ref)
 
 
 def calls_of(history: Sequence[Item]) -> list[Line]:
