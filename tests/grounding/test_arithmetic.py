@@ -42,6 +42,8 @@ def test_a_right_result_is_verified_with_its_formula_and_a_wrong_one_is_flagged(
 
 def test_a_flag_gives_the_result_that_was_likely_meant():
     assert verdict(f"{BOTH}, so $151.89.", "$151.89", SOURCES).endswith("$70.07 + $80.82 is 150.89.")
+    three = "The lamp is $70.07, the desk $80.82 and the rug $31.40, an average of $56.20."
+    assert verdict(three, "$56.20", SOURCES).endswith("($70.07 + $80.82 + $31.40) / 3 is 60.763.")
 
 
 def test_a_result_of_a_false_operand_is_not_verified():

@@ -43,6 +43,12 @@ def test_names_rank_by_recency_recurrence_and_who_said_them():
     assert ranked((1, "id_1 id_2", False), shown=["see id_1"]) == ["id_2"]
 
 
+def test_of_a_long_listing_the_name_on_the_odd_line_comes_first():
+    lines = ["test lexer::broken_input FAILED" if n == 70 else f"test parser::case_{n} ok" for n in range(150)]
+    runs = [Hidden(at, "\n".join(lines[:70]), False) for at in range(3)] + [Hidden(3, "\n".join(lines), False)]
+    assert [name for name, _ in ranked_names(runs, ())[:2]] == ["FAILED", "lexer::broken_input"]
+
+
 def test_no_number_is_named_without_what_it_is_of():
     assert names_in("170 340 6-20 7:15 $1,250 7.25 10mg 120/80 2026-03-14 2026-03-14T10:00:00Z 5mg/kg 48213") == (
         (),

@@ -70,7 +70,7 @@ class Search:
         size, digit = abs(self._said.size), self._said.step / 10
         plain = (one for one in self._tried if len({(own.unit, bool(own.ref)) for own in one.operands}) == 1)
         close = [one for one in plain if one.operands[1:] and abs(abs(one.size) - size) < size / 4]
-        found = min(close, key=lambda one: abs(abs(one.size) - size), default=None)
+        found = min(close, key=lambda one: (-len(one.operands), abs(abs(one.size) - size)), default=None)
         return found and found._replace(size=round(found.size / digit) * digit)
 
     def simple(self, operands: Sequence[Operand]) -> Iterator[Result]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from clearhead.core.text.memo import memo
 from clearhead.core.text.terms import TOKEN
+from clearhead.core.window.odd_lines import odd_lines
 
 _WORD = re.compile(rf"[/#]?{TOKEN.pattern}")
 _TELLING = re.compile(r"[_/@#]|[^\W\d]-?\d|\d[A-Z]|[a-z][A-Z]|[A-Z]{5}|\w\w\.[^\W\d]")
@@ -22,6 +23,9 @@ _ESCAPE = re.compile(r"\\[nrt]")
 _SHORTEST, _LONGEST = 4, 120
 _FADES_IN_MESSAGES = 30
 _SAID_WEIGHT = 3
+_ODD_WEIGHT = 10
+"""The other lines of a listing recur at every run, and the odd one must still outweigh them."""
+_MANY, _ODD_LINES = 20, 3
 
 
 class Hidden(NamedTuple):
@@ -54,7 +58,8 @@ def _telling(words: Iterable[str]) -> tuple[str, ...]:
 def ranked_names(hidden: Sequence[Hidden], shown: Iterable[str]) -> list[tuple[str, int]]:
     """Those that are not shown, best first, each with the place where it last stood.
 
-    A name counts for more if it is recent, recurs, was said, is one of few in its text, or is short.
+    A name counts for more if it is recent, recurs, was said, is one of few in its text, or is short. In a long
+    listing it does if its line is unlike the rest, as that of the one test that failed is.
     """
     scores: defaultdict[str, float] = defaultdict(float)
     places: dict[str, int] = {}
@@ -65,8 +70,14 @@ def ranked_names(hidden: Sequence[Hidden], shown: Iterable[str]) -> list[tuple[s
             weight = (_SAID_WEIGHT if was_said else 1) / (1 + age) ** 2 / len(names) ** 0.25
             for name in names:
                 scores[name] += weight
+            for name in _odd_names(text) if len(names) > _MANY and age < 1 else ():
+                scores[name] += _ODD_WEIGHT * weight
             places |= dict.fromkeys(names, place)
     for text in shown:
         for name in chain(*names_in(text)):
             scores.pop(name, None)
     return [(name, places[name]) for name in sorted(scores, key=lambda name: -scores[name] / (8 + len(name)))]
+
+
+def _odd_names(text: str) -> set[str]:
+    return {name for start, end in odd_lines(text)[:_ODD_LINES] for name in names_in(text[start:end]).values}
