@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Literal
 
 from pydantic import Field
@@ -34,8 +35,8 @@ def find_knee(scores: Mapping[int, Score], holds: float) -> Curve:
         return Curve(points=points, finding="too few samples")
     if not points[0].score.right:
         return Curve(points=points, finding="short prompts fail too")
-    last = len(points) - 1
-    if (at := _last_holding([point.score.share for point in points], holds)) == last:
+    last, totals = len(points) - 1, [point.score.total for point in points]
+    if (at := _last_holding([point.score.share for point in points], totals, holds)) == last:
         return Curve(points=points, finding="no knee found")
     within, past = (sum((point.score for point in side), Score()) for side in (points[: at + 1], points[at + 1 :]))
     # The split was picked by looking at the data, so the test pays for every split that could have been picked.
@@ -51,13 +52,29 @@ def find_knee(scores: Mapping[int, Score], holds: float) -> Curve:
     )
 
 
-def _last_holding(shares: Sequence[float], holds: float) -> int:
-    return max(at for at, share in enumerate(shares) if share >= holds * shares[0] - 1e-9)
+def _last_holding(shares: Sequence[float], totals: Sequence[int], holds: float) -> int:
+    return max(at for at, share in enumerate(_never_rising(shares, totals)) if share >= holds * shares[0] - 1e-9)
+
+
+def _never_rising(shares: Sequence[float], totals: Sequence[int]) -> list[float]:
+    """Pools a length that did better with the shorter ones before it, so that one lucky length hides no drop."""
+    pools: list[range] = []
+
+    def share_of(pool: range) -> float:
+        return fmean([shares[at] for at in pool], [totals[at] for at in pool])
+
+    for at in range(len(shares)):
+        pools.append(range(at, at + 1))
+        while len(pools) > 1 and share_of(pools[-1]) > share_of(pools[-2]):
+            pools[-2:] = [range(pools[-2].start, at + 1)]
+    return [share_of(pool) for pool in pools for _ in pool]
 
 
 def _resampled(points: Sequence[Point], holds: float) -> tuple[int, int]:
     """Each accuracy is drawn from its Jeffreys posterior, so that five of five is not taken for certainty."""
     chance = random.Random(0)
     counts = [(point.score.right + 0.5, point.score.total - point.score.right + 0.5) for point in points]
-    knees = sorted(_last_holding([chance.betavariate(*pair) for pair in counts], holds) for _ in range(_RESAMPLES))
+    totals = [point.score.total for point in points]
+    draws = ([chance.betavariate(*pair) for pair in counts] for _ in range(_RESAMPLES))
+    knees = sorted(_last_holding(shares, totals, holds) for shares in draws)
     return knees[_RESAMPLES // 40], knees[-1 - _RESAMPLES // 40]

@@ -33,6 +33,12 @@ def test_a_real_cliff_is_found_and_is_inside_its_interval():
     assert sum(one.knee == 4000 for one in curves) >= 45
 
 
+@pytest.mark.parametrize(("rights", "knee"), [((29, 21, 22, 25, 20), 1000), ((29, 22, 29, 30, 28), None)])
+def test_one_lucky_length_hides_no_drop_and_one_unlucky_length_makes_none(rights, knee):
+    scores = {n: Score(right=right, total=30) for n, right in zip(LENGTHS, rights, strict=True)}
+    assert find_knee(scores, 0.85).knee == knee
+
+
 def test_what_cannot_be_said_is_not_said():
     assert curve(random.Random(0), [1, 1, 1, 0, 0], cases=4).finding == "too few samples"
     assert curve(random.Random(0), [0] * 5).finding == "short prompts fail too"
