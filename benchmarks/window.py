@@ -4,7 +4,8 @@
 
 RUNS.json maps any names to lists of runs, each a list of messages in OpenAI's format that opens with its instructions.
 benchmarks/window_chats.py describes CASES.json. It needs uv, and installs LangChain and Headroom in temporary
-environments. docs/window.md has the method.
+environments. Values and cost are measured as by `clearhead replay`, at the calls whose history is over the ceiling.
+benchmarks/window_methods.py has the baselines. LangChain's ClearToolUsesEdit has its defaults, and exact counts.
 """
 
 import argparse

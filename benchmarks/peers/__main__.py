@@ -3,6 +3,9 @@
     python -m benchmarks.peers CASES.json DATA_FOLDER [--repeats 3] [--turns TURNS.jsonl] [--alone]
 
 CASES.json is as for benchmarks.accuracy. It needs uv, and installs each system in a temporary environment.
+Each has a window of 128,000 tokens. Harness has ToolOutputLimits and compaction, and deepagents its file system.
+The reader `search` searches for the question's words and then reads. `code` also writes a program for a mean.
+`direct` reads the right line without looking for it, which no model could.
 """
 
 import argparse

@@ -22,8 +22,6 @@ Share = Annotated[float, Field(gt=0, le=1)]
 Text = Annotated[str, Field(min_length=1)]
 OptionalEffort = Annotated[Effort | None, Field(exclude_if=lambda effort: effort is None)]
 """Unset, it leaves a profile's digest as it is."""
-Retired = Annotated[NonNegativeInt | None, Field(exclude=True)]
-"""A key that a profile may still have, and that does nothing."""
 
 _INSTRUCTIONS = "You are a careful assistant. Answer briefly and directly."
 
@@ -48,7 +46,6 @@ class BudgetLimits(Input):
     facts_share: Share = 0.25
     recall_tokens: NonNegativeInt = 2000
     pinned_tools: list[Text] = []
-    recent_tokens: Retired = None
 
 
 class EvidencePolicy(Input):
@@ -56,7 +53,6 @@ class EvidencePolicy(Input):
     whole_tokens: NonNegativeInt = 4000
     quote_first: bool = False
     tools: bool = True
-    digest_tokens: Retired = None
 
 
 class GroundingPolicy(Input):

@@ -69,7 +69,7 @@ def test_of_a_reply_that_mixes_calls_the_agent_gets_only_its_own(service):
 
 def test_a_pin_and_an_exempt_tool_hold_and_the_provider_never_sees_the_pin(service):
     terms, policy = "These terms hold. " * 70, "This policy holds. " * 70
-    service.profile(budget={"pinned_tools": ["policy"], "recent_tokens": 800}, evidence={"digest_tokens": 500})
+    service.profile(budget={"pinned_tools": ["policy"]})
     read = [{"role": "assistant"} | calling(("policy", {})), {"role": "tool", "tool_call_id": "c", "content": policy}]
     work = [one for n in range(30) for one in tool_round("a", f'{{"n": {n}}}', "word " * 200)]
     sent = relayed(service, [user("Go."), user(terms) | {"pinned": True}, *read, user("Go on."), *work])

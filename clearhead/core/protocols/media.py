@@ -1,6 +1,7 @@
 """The text of a message's content, and a safe estimate of what all else in it costs.
 
-docs/library.md gives the rules that the figures come from.
+An image is taken at OpenAI's limit of 1,536 patches, at gpt-4.1-mini's 1.62 tokens each. Audio takes 10 tokens a
+second, at the lowest usual bit rates. A page of a file is its text and its image.
 """
 
 import binascii
