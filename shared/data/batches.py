@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import accumulate, chain, pairwise
 from typing import override
 
@@ -132,8 +132,9 @@ def _joined(name: str, all_parts: Mapping[str, Sequence[Table]], nesting: Mappin
     rows = [part.info.rows for part in parts]
     names = dict.fromkeys(key for one in held for key in one)
     columns = {key: stack_cells([one.get(key) for one in held], rows, key) for key in names}
+    table = ParsedTable(name, columns, may_have_totals=any(part.info.may_have_totals for part in parts))
     if not isinstance(parent := nesting[name], str):
-        return ParsedTable(name, columns)
+        return table
     offsets = dict(zip((part.source for part in all_parts[parent]), _starts(all_parts[parent]), strict=False))
     parent_rows = np.concatenate([np.asarray(part.parent_rows) + offsets[part.source] for part in parts])
-    return ParsedTable(name, columns, parent, pa.array(parent_rows, pa.int32()), parts[0].info.subset)
+    return replace(table, parent=parent, parent_rows=pa.array(parent_rows, pa.int32()), subset=parts[0].info.subset)

@@ -10,8 +10,9 @@ from shared.types.read_options import ReadOptions as ReadOptions
 
 _PARTIAL = "This is only part of the result: more pages exist, so counts and totals are incomplete."
 
-READERS = 2
-"""Revision 1 misplaced a PDF's figures, missed struck text and clause numbers, and took some years for amounts."""
+READERS = 3
+"""Earlier revisions took out rows that looked like totals. The first also misplaced a PDF's figures, missed struck text
+and clause numbers, and took some years for amounts."""
 
 Kind = Literal["text", "number", "date", "boolean"]
 Use = Literal["label", "category", "key", "measure", "time", "unit", "prose", "detail", "noise", "echo"]
@@ -61,6 +62,8 @@ class TableInfo(Value):
     """The rows are those of one record type among the parent's, not records nested in them."""
     caption: str = ""
     """What a document's headings say of the whole table, as written. It may give a scale, such as "(in millions)"."""
+    may_have_totals: bool = True
+    """False if the caller has said that no row is a total."""
 
 
 class Catalog(Stored):
@@ -76,7 +79,7 @@ class Catalog(Stored):
     passages: int = 0
     embedder: str | None = None
     notes: tuple[str, ...] = ()
-    """What a reader set aside or could not settle: title rows, a totals row, an ambiguous field."""
+    """What a reader set aside or could not settle: title rows, a footer, an ambiguous field."""
     readers: int = 1
     """The revision of the readers that it was made by."""
 
@@ -127,7 +130,7 @@ class DataRef(Value):
 
     @property
     def revised_index_key(self) -> str:
-        """Of a document that was read again, since blobs never change."""
+        """Of an item that was read again, since blobs never change."""
         return f"{self.key}/index-2.{READERS}.zip"
 
     def slice(

@@ -26,7 +26,7 @@ from shared.stores.blobs import Blobs
 from shared.text.sections import sections_of
 from shared.types.read_options import ReadOptions
 
-_NOT_REVISED = "An earlier release read this, and may have misplaced figures or missed struck text. Store it again."
+_NOT_REVISED = "An earlier release read this, and may have misplaced figures or missed rows or strikes. Store it again."
 _FIRST_YEARS = range(1000, 9901)
 
 _MAX_ABBREVIATED_LABELS = 2000
@@ -105,12 +105,11 @@ def open_dataset(blobs: Blobs, ref: DataRef, embedder: Embedder | None) -> Datas
     if dataset is None:
         _index_again(blobs.lasting, ref, embedder)
         return blobs.open(ref.index_key, _unpacked, _weight)
-    catalog = dataset.catalog
-    if catalog.readers >= READERS or catalog.read_as != "text" or not (catalog.extracted_from or catalog.tables):
+    if not _may_be_misread(dataset.catalog):
         return dataset
     if (revised := _opened(blobs, ref.revised_index_key)) is not None:
         return revised
-    _revise(blobs.lasting, ref, catalog, embedder)
+    _revise(blobs.lasting, ref, dataset.catalog, embedder)
     return blobs.open(ref.revised_index_key, _unpacked, _weight)
 
 
@@ -121,6 +120,12 @@ def text_of(blobs: Blobs, ref: DataRef) -> str:
         return blobs.derived(f"{ref.key}/text", lambda: str(extracted["text"][0].as_py()), len)
     encoding = dataset.catalog.encoding or ref.encoding or "utf-8"
     return blobs.open(ref.raw_key, lambda content: content.decode(encoding).removeprefix("\ufeff"), len)
+
+
+def _may_be_misread(catalog: Catalog) -> bool:
+    is_document = catalog.read_as == "text" and bool(catalog.extracted_from or catalog.tables)
+    lacks_rows = any("Set aside as totals" in note for note in catalog.notes)
+    return catalog.readers < READERS and (is_document or lacks_rows)
 
 
 def _weight(dataset: Dataset) -> int:
@@ -148,10 +153,13 @@ def _index_again(blobs: Blobs, ref: DataRef, embedder: Embedder | None) -> None:
 
 
 def _revise(blobs: Blobs, ref: DataRef, old: Catalog, embedder: Embedder | None) -> None:
-    """A document that today's readers refuse, or take for another format, stays as it was read, with a note."""
+    """An item that today's readers refuse, or take for another format, stays as it was read, with a note."""
     content, reading = blobs.read(ref.raw_key), None
+    options = _options_of(ref, content)
+    if any("Its rows were not joined" in note for note in old.notes):  # Tables that were parted keep their names.
+        options = options.model_copy(update={"side_by_side": True})
     try:
-        reading = read(content, ref.media_type, ref.name, _options_of(ref, content))
+        reading = read(content, ref.media_type, ref.name, options)
     except Problem as problem:
         if problem.status >= 500:
             raise
@@ -164,7 +172,7 @@ def _revise(blobs: Blobs, ref: DataRef, old: Catalog, embedder: Embedder | None)
 
 
 def _options_of(ref: DataRef, content: bytes) -> ReadOptions:
-    """The options that an item was read with were stored only as part of its digest."""
+    """Earlier releases stored the options that they had only as part of an item's digest."""
     orders, marks = (None, "dmy", "mdy", "ymd"), (None, ".", ",")
     choices = (
         ReadOptions.model_validate(

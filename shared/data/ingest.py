@@ -131,7 +131,13 @@ def _info(table: ParsedTable, earlier: dict[str, TableInfo]) -> TableInfo:
     if table.parent is not None:
         fields += tuple(_inherited(earlier[table.parent], table))
     return TableInfo(
-        name=table.name, rows=rows, fields=fields, parent=table.parent, subset=table.subset, caption=table.caption
+        name=table.name,
+        rows=rows,
+        fields=fields,
+        parent=table.parent,
+        subset=table.subset,
+        caption=table.caption,
+        may_have_totals=table.may_have_totals,
     )
 
 

@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 from clearhead.core.types.evidence import Line, Reading, Slice, Statistic
 from shared.data.catalog import Field
 from shared.data.query.aggregates import CLOCKS
-from shared.data.readers.totals import is_bare_row_of_numbers, labelled_rows
 from shared.data.sql.engine import exact_sum, fetch, quoted
-from shared.data.table import Table
+from shared.data.totals import possible_totals
 from shared.evidence.groups import Condition, Group, one_of
 from shared.evidence.rows import cut, is_private, plain_number, row_lines, title_of
 
@@ -47,11 +46,7 @@ def digests(group: Group, named: Sequence[Field]) -> Iterator[Slice]:
         chosen = measures
     for measure in chosen[:_MAX_MEASURES]:
         for series in _series(group, measure):
-            if not (totals := np.isin(series.rows, _possible_totals(table))).any() or totals.all():
-                yield _digest(series, measure)
-            else:
-                note = f"No figures are given for {series.describe()}: row {series.rows[totals][0] + 1} may be a total."
-                yield group.view.ref.slice("digest", [], ref=table.ref(), notes=[note])
+            yield from _readings(series, measure)
 
 
 def count_of(group: Group) -> Slice:
@@ -82,20 +77,19 @@ def _series(group: Group, measure: Field) -> list[Group]:
     return found
 
 
-def _possible_totals(table: Table) -> list[int]:
-    """The reader has set aside the totals that add up. One that does not would still spoil every figure."""
+def _readings(series: Group, measure: Field) -> list[Slice]:
+    """Two if only some of the rows may be totals: without those, and with them."""
+    totals = possible_totals(series.view.table)
+    if totals is None or not 0 < totals.rows[series.rows].sum() < len(series.rows):
+        return [_digest(series, measure)]
+    others = Condition(measure, "is not in a row that may be a total", np.flatnonzero(~totals.rows))
+    return [
+        _digest(Group(series.view, (*series.conditions, others)), measure, totals.note),
+        _digest(series, measure, f"These figures include what may be a total. {totals.note}"),
+    ]
 
-    def find() -> list[int]:
-        own, last = [field for field in table.info.fields if not field.inherited], table.info.rows - 1
-        texts = [table.as_written(field) for field in own if field.kind == "text"]
-        is_bare = not table.values[own[0].name][last].is_valid
-        is_bare = is_bare and is_bare_row_of_numbers(list(map(table.as_written, own)), last)
-        return [*labelled_rows(texts), *[last] * is_bare]
 
-    return table.remembered("possible totals", find)
-
-
-def _digest(series: Group, measure: Field) -> Slice:
+def _digest(series: Group, measure: Field, *remarks: str) -> Slice:
     view, table, count = series.view, series.view.table, len(series.rows)
     figures = table.remembered(("figures", series.describe(), measure.name), lambda: _figures(series, measure))
     mixed = [
@@ -129,7 +123,7 @@ def _digest(series: Group, measure: Field) -> Slice:
     if table.time and (undated := count - figures["dated"]):
         notes.append(f"First and latest leave out {undated} rows with no date.")
     heading = f"Computed on {quoted(view.column(measure))} in {series.describe()}"
-    return view.ref.slice("digest", lines, ref=table.ref(), heading=heading, notes=notes)
+    return view.ref.slice("digest", lines, ref=table.ref(), heading=heading, notes=[*remarks, *notes])
 
 
 def _figures(series: Group, measure: Field) -> dict[str, Any]:

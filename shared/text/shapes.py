@@ -1,4 +1,4 @@
-"""Tells a cell's rough type at a glance, which is enough to find the header, the units and the totals of a table."""
+"""Tells a cell's rough type at a glance, which is enough to find the header, the units and the footer of a table."""
 
 import re
 

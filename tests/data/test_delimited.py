@@ -54,12 +54,8 @@ def test_spellings_of_one_table(text):
         ("# made by hand, in May, for us\n" + CLEAN, "made by hand"),
         (CLEAN.replace("beta", "# checked\nbeta"), "line 3"),
         (CLEAN.replace("beta", "drug,dose,stock\nbeta"), "repeats of the header: line 3"),
-        (CLEAN + "Total,9.5,60\n", 'totals: line 5, "Total, 9.5, 60"'),
-        (CLEAN + "Total,,60\nAverage,3.17,20\n", "line 6"),
-        (CLEAN + ",9.5,60\n", "totals: line 5"),
-        (CLEAN.replace("gamma", "Subtotal,8,30\ngamma") + "Grand total,9.5,60\n", "line 4"),
         (CLEAN + "(3 rows)\n", "footer: line 5"),
-        (CLEAN + "Total,9.5,60\n,,\nSource: pharmacy,,\n", "footer: line 7"),
+        (CLEAN + ",,\nSource: pharmacy,,\n", "footer: line 6"),
     ],
 )
 def test_what_is_not_a_row_is_set_aside_and_named(text, noted):
@@ -135,10 +131,6 @@ def test_plain_tsv_may_hold_a_stray_quote():
     assert "line 2" in notes
 
 
-def test_rows_swallowed_by_two_stray_quotes_are_pointed_out():
-    assert "line 2 spans" in read('a,b\n1,"x\n2,y\n3,z"\n4,w\n')[1]
-
-
 def test_a_row_of_units_gives_the_units():
     text = CLEAN.replace("alpha", ",(mg),packs\nalpha")
     assert read(text)[0] == COLUMNS
@@ -170,6 +162,7 @@ def test_one_column_of_dates_settles_another():
         ("name,city\nAnn,Oslo\nBo,Rome\n", True),
         ("2024-01-02,5\n2024-01-03,6\n", True),
         ("", False),
+        ("10:00:01 INFO up\n10:00:02 INFO sizes\n\t1\n\t1", False),
         ("Hello, Ann\nThanks, Bo\nWell, yes\n", False),
         ("First, we open the box.\nThen, we count.\nLast, we close it.\n", False),
         ("| a | b |\n|---|---|\n| 1 | 2 |\n", False),

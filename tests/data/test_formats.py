@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.comments import Comment
 from openpyxl.styles import Font
 
 from clearhead.core.types.problem import Problem
@@ -38,13 +39,20 @@ def refusal(content):
     return refused.value
 
 
-def test_each_sheet_is_a_table_without_its_titles_and_totals():
+def test_each_sheet_is_a_table_without_its_titles():
     book = xlsx(
         {"Stock": [["Stock take"], [], *ROWS, ["Total", 8]], "Empty": [], "Wards": [[], [None, "beds"], [None, 4]]}
     )
-    assert tables(book) == {"Stock": STOCK, "Wards": {"beds": [4]}}
+    assert tables(book)["Stock"]["dose"] == [2.5, 5.5, 8]
+    assert tables(book, totals="Total") == {"Stock": STOCK, "Wards": {"beds": [4]}}
     assert 'line 1, "Stock take"' in notes(book)
-    assert 'totals: line 6, "Total, 8"' in notes(book)
+
+
+def test_a_workbook_says_that_its_comments_were_not_read():
+    def comment(book):
+        book["S"]["B2"].comment = Comment("Now 3.5", "")
+
+    assert "comments, charts or pictures, which were not read" in notes(xlsx({"S": ROWS}, comment))
 
 
 def test_tables_below_each_other_in_a_sheet_stay_apart():

@@ -85,18 +85,6 @@ def test_a_point_that_may_separate_thousands_is_not_guessed(separator):
     assert column("12.500", "9.5", separator=separator).values.to_pylist() == [12.5, 9.5]
 
 
-def test_day_numbers_stay_numbers_with_a_note():
-    found = column("45306", "45307", name="Visit date")
-    assert (found.values.to_pylist(), "45306 is 2024-01-15" in found.note) == ([45306, 45307], True)
-    assert column("45306", "45307", "46000", name="price").note is None
-
-
-@pytest.mark.parametrize("last", ["Average,25", "Average,6", "Total,25", "Median,6", ",12"])
-def test_a_row_that_its_numbers_do_not_prove_a_total_stays(last):
-    columns, notes = table(f"rating,votes\nGood,10\nPoor,2\n{last}\n")
-    assert (len(columns["votes"].values), "Kept as rows" in notes) == (3, True)
-
-
 @pytest.mark.parametrize("media_type", ["text/csv", "application/octet-stream"])
 @pytest.mark.parametrize("text", ["Ann,Oslo\nBob,Rome\nCyd,Bern\n", "apple,red\nlime,green\ncherry,red\n"])
 def test_a_table_of_words_with_no_header_keeps_its_first_row(text, media_type):
@@ -116,7 +104,8 @@ def test_a_table_of_words_with_no_header_keeps_its_first_row(text, media_type):
     ],
 )
 def test_a_header_of_words_is_known_by_its_names_or_its_style(text):
-    assert list(table(text)[0]) == text.partition("\n")[0].split(",")
+    columns, notes = table(text)
+    assert list(columns) == text.partition("\n")[0].split(",") and "Line 1 was read as the header" in notes
 
 
 def test_what_may_be_a_footer_or_a_row_stays():

@@ -1,4 +1,4 @@
-"""Figures over totals that do not add up and times without an offset, and keys that might pass for labels."""
+"""Figures over a series that is called total and over times without an offset, and keys that might pass for labels."""
 
 import re
 
@@ -7,16 +7,6 @@ import pytest
 from tests.scripts import previewed
 
 BARE, ZONED = "2026-03-03T09:00:00,4.1\n", "2026-03-03T11:00:00+05:00,5.9\n"
-
-
-@pytest.mark.parametrize(
-    ("rows", "total_row"), [("a,10\nb,20\nTotal,35", 3), ("Total,35\na,10\nb,20", 1), ("a,10\nb,20\n,35", 3)]
-)
-def test_a_total_that_does_not_add_up_stays_in_the_table_and_spoils_no_figure(service, rows, total_row):
-    catalog = service.put("bill", f"item,amount\n{rows}\n", "text/csv")
-    shown = previewed(service, "What is the highest amount?")
-    assert f"No figures are given for all 3 rows of bill: row {total_row} may be a total." in shown
-    assert "Computed on" not in shown and catalog["tables"][0]["rows"] == 3
 
 
 def test_a_series_that_is_called_total_has_its_figures(service):

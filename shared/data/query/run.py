@@ -16,6 +16,8 @@ from shared.data.query.conditions import Test, compile_condition
 from shared.data.query.names import matching, resolve_field, resolve_table
 from shared.data.query.statement import ROW, Statement
 from shared.data.table import Table
+from shared.data.totals import possible_totals, second_reading
+from shared.search.term_index import Mask
 from shared.types.query import Ordering, Page, Query
 
 Rows = list[dict[str, Any]]
@@ -26,7 +28,10 @@ def run_query(tables: Sequence[Table], query: Query) -> Page:
     fingerprint = _fingerprint(table, query)
     offset = _offset(query.cursor, fingerprint)
     run = _Run(table, query, offset)
-    rows, total = run.groups() if query.group_by or query.aggregate else run.rows()
+    rows, total = run.result()
+    if totals := possible_totals(table):
+        without, _ = _Run(table, query, offset, left_out=totals.rows).result()
+        run.notes += second_reading([totals], _cells(rows), _cells(without))
     reached = offset + len(rows)
     return Page(
         table=table.info.name,
@@ -38,9 +43,9 @@ def run_query(tables: Sequence[Table], query: Query) -> Page:
 
 
 class _Run:
-    def __init__(self, table: Table, query: Query, offset: int) -> None:
+    def __init__(self, table: Table, query: Query, offset: int, left_out: Mask | None = None) -> None:
         self.table, self.query, self.offset = table, query, offset
-        self.statement = Statement(table)
+        self.statement = Statement(table, left_out)
         self.notes = [f"The table is headed: {table.info.caption}"] if table.info.caption else []
         tests = [compile_condition(self.statement, condition) for condition in query.where]
         self.where = " AND ".join(f"({test.sql})" for test in tests) or "true"
@@ -49,7 +54,10 @@ class _Run:
             if condition.op != "contains" and condition.value is not None:
                 self._note_units(test.field)
 
-    def rows(self) -> tuple[Rows, int]:
+    def result(self) -> tuple[Rows, int]:
+        return self._groups() if self.query.group_by or self.query.aggregate else self._rows()
+
+    def _rows(self) -> tuple[Rows, int]:
         selected = {name: resolve_field(self.table, name) for name in self.query.select} or {
             field.name: field for field in self.table.info.fields if not field.inherited
         }
@@ -68,7 +76,7 @@ class _Run:
         columns["_ref"] = [self.table.ref(index) for index in indices]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)], total
 
-    def groups(self) -> tuple[Rows, int]:
+    def _groups(self) -> tuple[Rows, int]:
         fields = {name: resolve_field(self.table, name) for name in self.query.group_by}
         figures = {
             figure_name(aggregate): compile_aggregate(self.statement, aggregate) for aggregate in self.query.aggregate
@@ -161,6 +169,10 @@ class _Run:
         if count:
             cells = "1 cell" if count == 1 else f"{count} cells"
             self.notes.append(f'{outcome}: {cells} of "{field.name}" ({why}), such as "{str(first)[:60]}".')
+
+
+def _cells(rows: Rows) -> list[list[Any]]:
+    return [[cell for name, cell in row.items() if name != "_ref"] for row in rows]
 
 
 def _tidy(rows: Rows, name: str) -> None:

@@ -10,6 +10,7 @@ from clearhead.core.types.problem import Problem
 from shared.data.catalog import Field
 from shared.data.sql.engine import fetch
 from shared.data.table import Table
+from shared.search.term_index import Mask
 
 ROW = "row_index"
 
@@ -17,8 +18,8 @@ ROW = "row_index"
 class Statement:
     """Hands out SQL names for columns and values. Queries select from `data`."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, left_out: Mask | None = None) -> None:
+        self.table, self._left_out = table, left_out
         self._columns: dict[str, pa.Array] = {ROW: pa.array(np.arange(table.info.rows))}
         self._parameters: dict[str, object] = {}
         self._positions = {name: position for position, name in enumerate(table.fields)}
@@ -73,7 +74,9 @@ class Statement:
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         used = {name: self._parameters[name] for name in re.findall(r"\$(p\d+)", sql)}
-        return fetch(sql, self._columns, used)
+        if self._left_out is None:
+            return fetch(sql, self._columns, used)
+        return fetch(sql, {name: cells.filter(~self._left_out) for name, cells in self._columns.items()}, used)
 
 
 def ambiguous(field: Field) -> Problem:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from shared.data.catalog import ReadOptions
 from shared.data.readers.contents import Cells
 from shared.data.readers.dates import order_shown, read_dates
-from shared.data.readers.lookalikes import day_numbers_note, keep_versions_apart
+from shared.data.readers.lookalikes import keep_versions_apart
 from shared.data.readers.numbers import marks_shown, read_numbers
 from shared.data.readers.spellings import NULL_TEXT, Spellings, matches, trimmed
 from shared.text.cell_dates import PAIRS
@@ -87,7 +87,7 @@ def _with_spelling(cells: Cells, column: Spellings, name: str = "") -> Cells:
         return cells
     written = column.spread(column.texts)
     if cells.kind == "number":
-        cells = keep_versions_apart(cells, written, name).noting(day_numbers_note(cells, name))
+        cells = keep_versions_apart(cells, written, name)
     return _written_as(cells, written)
 
 
@@ -106,8 +106,7 @@ def type_values(values: list[object], options: ReadOptions, name: str = "") -> C
     if types == {bool}:
         return Cells("boolean", pa.array(values, pa.bool_()))
     if types and types <= {int, float}:
-        cells = _from_numbers(values, pa.int64() if types == {int} else pa.float64())
-        return cells.noting(day_numbers_note(cells, name))
+        return _from_numbers(values, pa.int64() if types == {int} else pa.float64())
     if types <= {str}:
         return type_strings(_to_texts(values), options, name)
     texts = _to_texts([_spell(value) for value in values])

@@ -50,6 +50,7 @@ class ParsedTable:
     rows: int = 0
     """For a table that has no column to count them by."""
     caption: str = ""
+    may_have_totals: bool = True
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,8 @@ def looks_delimited(text: str) -> bool:
         return False
     if any(record.cells[0].startswith(("```", "## ")) for record in records):
         return False
+    if separator == "\t" and not any(cells[0] for cells in even):
+        return False  # The tabs indent lines, as those of a stack trace.
     shapes = [shape(cell) for cells in even[1:] for cell in cells if cell]
     values = len(shapes) - shapes.count("word")
     top = text[:10_000]
@@ -56,7 +58,7 @@ def looks_delimited(text: str) -> bool:
     if not all(map(_could_be_name, first)) or 2 * reach(first) < layout.width or not rows[0][1]:
         return False
     # Short lines of prose can have a comma each, but they put a space after it.
-    fewest = 2 if layout.header and not layout.is_guessed else 3
+    fewest = 2 if layout.header else 3
     return values > 0 or (top.count(f"{separator} ") < top.count(separator) / 2 and len(even) == len(rows) >= fewest)
 
 

@@ -68,6 +68,8 @@ def read(content: bytes, media_type: str, name: str, options: ReadOptions) -> Re
     texts.append(pa.array((passage.text for passage in reading.parsed.passages), pa.string()))
     if sum(column.nbytes for column in texts) > _SURELY_SMALL_BYTES:
         check_words(column.unique() for column in texts)
+    if options.totals == "none":
+        reading.parsed.tables[:] = [replace(table, may_have_totals=False) for table in reading.parsed.tables]
     return reading
 
 

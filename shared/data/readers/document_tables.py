@@ -11,11 +11,10 @@ from clearhead.core.text.cuts import listed
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import type_columns
 from shared.data.readers.contents import Contents, ParsedTable
-from shared.data.readers.layout import column_names, repeated_names
+from shared.data.readers.layout import column_names, repeated_names, stated_totals
 from shared.data.readers.numbers import marks_in_text
 from shared.data.readers.spellings import trimmed
 from shared.data.readers.table_headings import is_period, join_headings, scale_in
-from shared.data.readers.totals import find_totals
 from shared.text.cell_numbers import Mark
 from shared.text.shapes import shape
 
@@ -103,13 +102,7 @@ def _add_table(parsed: Contents, table: TextTable, options: ReadOptions, marks: 
         )
         return
     texts = [trimmed(pa.array([row[position] for row in rows], pa.string())) for position in range(len(header))]
-    totals, doubtful = find_totals(texts, options)
-    if doubtful:
-        quoted = "; ".join(" | ".join(rows[row]) for row in doubtful[:5])
-        parsed.notes.append(
-            f'Kept as rows of "{name}", and so counted by queries, though they look like totals: {quoted}.'
-        )
-    if totals:
+    if totals := stated_totals(texts, options):
         kept = pa.array(sorted(set(range(len(rows))) - set(totals)), pa.int64())
         texts = [column.take(kept) for column in texts]
         quoted = "; ".join(" | ".join(rows[row]) for row in totals[:5])

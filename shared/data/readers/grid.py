@@ -13,10 +13,18 @@ from clearhead.core.types.problem import Problem
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import notes_on, type_columns
 from shared.data.readers.contents import Contents, ParsedTable, Passage
-from shared.data.readers.layout import COMMENT, Layout, column_names, find_layout, find_units, reach, repeated_names
+from shared.data.readers.layout import (
+    COMMENT,
+    Layout,
+    column_names,
+    find_layout,
+    find_units,
+    reach,
+    repeated_names,
+    stated_totals,
+)
 from shared.data.readers.records import Record
 from shared.data.readers.spellings import trimmed
-from shared.data.readers.totals import find_totals
 from shared.text.shapes import shape
 
 MAX_COLUMNS = 2000
@@ -99,12 +107,8 @@ class Grid:
             rows = self._without(rows, [self.lines.index(self.units.line)], "as units")
         rows = self._without_closing_text(self._without_blanks_and_headers(rows))
         _refuse_second_table(rows)
-        totals, doubtful = find_totals(_texts(rows), options)
-        notes = self.notes + _swallowed_rows(rows, separator)
-        if doubtful:
-            kept = _list([_record(rows, row) for row in doubtful[:_QUOTED_IN_NOTE]], len(doubtful))
-            notes.append(f"Kept as rows, and so counted by queries, though they look like totals: {kept}.")
-        rows = self._without(rows, totals, "as totals")
+        rows = self._without(rows, stated_totals(_texts(rows), options), "as totals")
+        notes = list(self.notes)
 
         written = header or [""] * width
         names = column_names(written)
@@ -125,7 +129,7 @@ class Grid:
         if self.layout.is_guessed:
             notes.append(f"Line {self.layout.first_line} was read as the header. If it is a row, set header to false.")
         notes += repeated_names(written)
-        aside = [f"Set aside {why}: {_list(records, len(records))}." for why, records in self.aside.items()]
+        aside = [f"Set aside {why}: {_list(records)}." for why, records in self.aside.items()]
         apart = {record.line: record.cells for records in self.aside.values() for record in records}
         passages = [Passage(", ".join(filter(None, map(str.strip, apart[line]))), line) for line in sorted(apart)]
         return Contents([ParsedTable(name, columns)], passages, notes + notes_on(columns) + aside)
@@ -182,7 +186,7 @@ class Grid:
             if is_marked or (" " in text and "word" not in map(shape, above)):
                 return self._without(rows, list(range(row, len(rows))), "as a footer")
             if " " in text and line > rows["line"][row - 1].as_py() + 1:
-                self.notes.append(f"Kept as a row, though it may be a footer: {_list([_record(rows, row)], 1)}.")
+                self.notes.append(f"Kept as a row, though it may be a footer: {_list([_record(rows, row)])}.")
         return rows
 
     def _without(self, rows: pa.Table, unwanted: list[int], why: str) -> pa.Table:
@@ -219,18 +223,6 @@ def _refuse_second_table(rows: pa.Table) -> None:
             raise SecondTable(record)
 
 
-def _swallowed_rows(rows: pa.Table, separator: str) -> list[str]:
-    """Two stray quotes make the rows between them one valid cell. It shows by having a row's worth of separators."""
-    columns = _texts(rows)
-    for column in columns if len(columns) > 1 else []:
-        breaks = pc.count_substring(column, "\n")
-        if pc.max(breaks).as_py():
-            full = pc.equal(pc.count_substring(column, separator), pc.multiply(breaks, len(columns) - 1))
-            if (row := pc.index(pc.and_(full, pc.greater(breaks, 0)), True).as_py()) >= 0:
-                return [f"A quoted cell at line {rows['line'][row]} spans lines that look like rows. Check its quotes."]
-    return []
-
-
 def _texts(rows: pa.Table) -> list[pa.Array]:
     return [column.combine_chunks() for column in rows.columns[1:]]
 
@@ -240,6 +232,6 @@ def _record(rows: pa.Table, row: int) -> Record:
     return Record(line, [cell or "" for cell in cells])
 
 
-def _list(records: list[Record], count: int) -> str:
+def _list(records: list[Record]) -> str:
     listed = "; ".join(f"line {record.line}, {record.quote()}" for record in records[:_QUOTED_IN_NOTE])
-    return listed + (f"; and {count - _QUOTED_IN_NOTE} more" if count > _QUOTED_IN_NOTE else "")
+    return listed + (f"; and {len(records) - _QUOTED_IN_NOTE} more" if records[_QUOTED_IN_NOTE:] else "")

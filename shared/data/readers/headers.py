@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 from clearhead.core.text.terms import words
-
-Verdict = Literal["header", "likely header", "row"]
 
 _COLUMN_WORDS = """
     account action address amount answer area assignee attribute author brand category city class client code color
@@ -25,14 +22,14 @@ _ABSTRACT = re.compile(r"(?i).{3,}(?:[st]ion|ment|ity|[ae]nc[ey]|gy|sis|ness|ory
 _ROWS_TO_SHOW_A_SET = 6
 
 
-def judge_names(cells: Sequence[str], below: Sequence[Sequence[str]]) -> Verdict:
+def looks_like_names(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether something sets the row apart from those below it. A cell that recurs in its column tells against that."""
     rows = [row for row in below if row != cells]
     columns = [(cell, [row[at] for row in rows if row[at:] and row[at]]) for at, cell in enumerate(cells[:100]) if cell]
     if 2 * sum(_is_name(cell, column) for cell, column in columns) >= len(columns):
-        return "header"
+        return True
     signs = sum(_is_name(cell, column) or _stands_out(cell, column) for cell, column in columns if cell not in column)
-    return "likely header" if not rows or signs > sum(cell in column for cell, column in columns) else "row"
+    return not rows or signs > sum(cell in column for cell, column in columns)
 
 
 def _is_name(cell: str, column: list[str]) -> bool:

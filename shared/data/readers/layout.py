@@ -3,11 +3,18 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clearhead.core.text.numbers import CURRENCY_SIGNS
-from shared.data.readers.headers import Verdict, judge_names
+from shared.data.catalog import ReadOptions
+from shared.data.readers.headers import looks_like_names
 from shared.data.readers.records import Record, usual_width
 from shared.text.shapes import shape
+
+Verdict = Literal["header", "likely header", "row"]
 
 COMMENT = ("#", "//")
 _MAX_TITLE_ROWS = 40
@@ -21,7 +28,7 @@ class Layout:
     header: list[str] | None
     width: int
     is_guessed: bool = False
-    """The first row has only words, and was taken for a header by their style."""
+    """The first row has only words, and was taken for a header by what they say or their style."""
 
 
 def find_layout(records: list[Record], header: bool | None = None) -> Layout:
@@ -41,8 +48,10 @@ def judge_first_row(records: list[Record], index: int) -> Verdict:
     """Where the types of the cells cannot tell, and nothing else does, the row is a row."""
     if not _names_columns(records, index):
         return "row"
+    if any(_compare_with_rows_below(records, index)):
+        return "header"
     below = [record.cells for record in records[index + 1 :]]
-    return "header" if any(_compare_with_rows_below(records, index)) else judge_names(records[index].cells, below)
+    return "likely header" if looks_like_names(records[index].cells, below) else "row"
 
 
 def repeated_names(header: list[str]) -> list[str]:
@@ -93,6 +102,15 @@ def find_units(records: list[Record], layout: Layout) -> Record | None:
     # A word with nothing to mark it as a unit is more likely a result, such as "pending".
     marked = any(re.search(rf"[(\[/%°{CURRENCY_SIGNS}]", unit) for unit in units)
     return row if marked or len(set(units)) > 1 or (units and "-" in row.cells and not row.cells[0]) else None
+
+
+def stated_totals(columns: list[pa.Array], options: ReadOptions) -> list[int]:
+    """The rows with a cell that the caller has given as the label of a total. Letter case is ignored."""
+    if not options.totals or options.totals == "none":
+        return []
+    labels = pa.array([label.strip().lower() for label in options.totals.split("|")])
+    found = (pc.indices_nonzero(pc.is_in(pc.utf8_lower(column), labels)).to_pylist() for column in columns)
+    return sorted(set().union(*found))
 
 
 def reach(cells: list[str]) -> int:

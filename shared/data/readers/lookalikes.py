@@ -1,8 +1,7 @@
-"""Numbers that may be something else: versions and codes with a point, and a spreadsheet's days."""
+"""Keeps versions and codes, such as 1.10, apart from the numbers that they look like."""
 
 import re
 from dataclasses import replace
-from datetime import date, timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,10 +15,6 @@ _DOTTED = r"^\d+\.\d+$"
 _AMOUNTS = {"price", "amount", "cost", "total", "subtotal", "fee", "balance", "sum", "rate", "weight", "quantity"}
 _LABELS = {"code", "id", "no", "number", "version", "class", "type"}
 _UNIT_IN_NAME = re.compile(rf"[%{CURRENCY_SIGNS}]|\(\w+/\w+\)")
-_DAYS = {"date", "dates", "datum", "day", "dob", "born", "birthdate", "birthday", "datetime"}
-_DAY_ZERO = date(1899, 12, 30)
-_DAYS_IN_LIVING_MEMORY = range(7_000, 75_000)
-_RECENT_DAYS = range(42_000, 48_000)
 
 
 def keep_versions_apart(cells: Cells, written: pa.Array, name: str) -> Cells:
@@ -45,20 +40,6 @@ def keep_versions_apart(cells: Cells, written: pa.Array, name: str) -> Cells:
         f"Figures, comparisons and sorting take it as the number {float(example)}."
     )
     return replace(cells, values=written, order=cells.values, written=None).noting(note)
-
-
-def day_numbers_note(cells: Cells, name: str) -> str | None:
-    """A date that has lost its format is a count of days. It stays a number, since a salary looks the same."""
-    numbers = cells.comparable
-    lowest, highest = (end.as_py() for end in pc.min_max(numbers).values())
-    is_named = not _DAYS.isdisjoint(words(name))
-    days = _DAYS_IN_LIVING_MEMORY if is_named else _RECENT_DAYS
-    if lowest is None or cells.unit or int(lowest) not in days or int(highest) not in days:
-        return None
-    if not is_named and (_names_quantity(name) or _LABELS & set(words(name)) or len(pc.unique(numbers)) < 3):
-        return None
-    day = _DAY_ZERO + timedelta(days=int(lowest))
-    return f"These were read as numbers. If they are a spreadsheet's dates, {int(lowest)} is {day}: save them as dates."
 
 
 def _names_quantity(name: str) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from shared.data.readers.pdf_columns import Column, cells_of, is_data, placed, row_pitch, starts_small
-from shared.data.readers.pdf_rows import Row, unwrapped
+from shared.data.readers.pdf_columns import cells_of, placed, row_pitch
+from shared.data.readers.pdf_rows import Row
 from shared.data.readers.pdf_tables import Part, Table, end_of_body, find_bodies, headed_table
 from shared.data.readers.table_headings import scale_in
 
@@ -27,7 +27,7 @@ class Document:
         """The page and row at which the last rows that made no table ended."""
         self._margins, numbered = _margins(pages)
         for page, rows in enumerate(pages):
-            taken = self._finish_last_row(page)
+            taken = 0
             for start, end in find_bodies(rows, {at for at in range(len(rows)) if (page, at) in numbered}):
                 taken = self._read_body(page, taken, start, end)
 
@@ -40,7 +40,7 @@ class Document:
             grid = "\n".join(f"| {' | '.join(cell.replace('|', r'\|') for cell in line)} |" for line in lines)
             above = _paragraphs(rows[at : part.start])
             caption = table.caption and f"{table.caption.rstrip(':')}:"  # As a lead-in, it heads the table's passages.
-            blocks += [above, caption, grid] if part.cells else [above]
+            blocks += [above, caption, grid]
             at = part.end
         return "\n\n".join(filter(None, [*blocks, _paragraphs(rows[at:])]))
 
@@ -58,7 +58,7 @@ class Document:
         elif all((page, at) in self._margins for at in range(start, end)):
             return taken
         elif between is not None and (rest := self._rest(page, between, start, end)):
-            _extend(self.tables[-1], rest)
+            self.tables[-1].parts.append(rest)
             return rest.end
         else:
             if between is not None and self._may_be_rest(between, rows[start]):
@@ -80,7 +80,7 @@ class Document:
             and (found.names, found.captions) == (last.names, last.captions)
             and found.scale in ("", last.scale)
         ):
-            _extend(last, part)
+            last.parts.append(part)
         elif is_close or (is_break and is_alike and not found.caption and (placed(top, before.columns) or [""])[0]):
             self._drop_last()  # These headings may be one of its rows.
             self._leave_unread(part.page, part.end)
@@ -128,26 +128,6 @@ class Document:
         """A sum over part of a table would be wrong, so there is none."""
         self.unread.update(part.page for part in self.tables.pop().parts)
 
-    def _finish_last_row(self, page: int) -> int:
-        """A page break may fall inside a wrapped cell. Returns the first row that is still free."""
-        rows = self._pages[page]
-        start = end = next((at for at in range(len(rows)) if (page, at) not in self._margins), 0)
-        if self._since_table(page, start) != []:
-            return 0
-        table = self.tables[-1]
-        columns, last = table.parts[-1].columns, _last_row(table)
-        while end < len(rows) and not is_data(rows[end]) and (line := placed(rows[end], columns)):
-            if line[0] and rows[end].cells[0].right > columns[1].left:
-                break
-            if not (_is_rest_of_row(line, last) or _is_under_sentence(rows[end], last, columns)):
-                break
-            last[:] = map(unwrapped, zip(last, line, strict=True))
-            end += 1
-        if end == start:
-            return 0
-        table.parts.append(Part(page, start, end, [], columns))
-        return end
-
     def _since_table(self, page: int, row: int) -> list[tuple[int, int]] | None:
         """The rows between the last table and this one, page headers and footers aside. None if there are many."""
         if not self.tables or page > (part := self.tables[-1].parts[-1]).page + 1:
@@ -159,28 +139,6 @@ class Document:
         places = [(first_page, at) for at in range(start, end if page == first_page else len(self._pages[first_page]))]
         places += [(page, at) for at in range(end) if page > first_page]
         return [place for place in places if place not in self._margins]
-
-
-def _last_row(table: Table) -> list[str]:
-    return next(part.cells[-1] for part in reversed(table.parts) if part.cells)
-
-
-def _is_rest_of_row(line: list[str], last: list[str]) -> bool:
-    pairs = [(old, new) for old, new in zip(last, line, strict=True) if new]
-    return 2 * len(pairs) <= len(line) and all(old[:1].isupper() and starts_small(new) for old, new in pairs)
-
-
-def _is_under_sentence(row: Row, last: list[str], columns: list[Column]) -> bool:
-    """Whether the row's only cell starts just where a long cell of the last row does, in a column after the labels."""
-    starts = (column.left for column, text in zip(columns[1:], last[1:], strict=True) if text.count(" ") > 2)
-    return len(row.cells) == 1 and any(abs(row.cells[0].left - left) < 1 for left in starts)
-
-
-def _extend(table: Table, part: Part) -> None:
-    last = _last_row(table)
-    while part.cells and _is_rest_of_row(part.cells[0], last):
-        last[:] = map(unwrapped, zip(last, part.cells.pop(0), strict=True))
-    table.parts.append(part)
 
 
 def _paragraphs(rows: list[Row]) -> str:

@@ -1,9 +1,10 @@
-"""Reads an xlsx workbook: a table for each sheet, found among its titles and totals as in a CSV file."""
+"""Reads an xlsx workbook: a table for each sheet, found among its titles and footers as in a CSV file."""
 
 import csv
 import io
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from typing import Any
@@ -22,17 +23,17 @@ from shared.data.readers.office_parts import packed, xml_parts
 from shared.data.readers.records import SAMPLE_RECORDS, Record
 from shared.data.readers.sheet_cells import cell_text
 from shared.data.readers.sheet_limits import check_workbook
-from shared.data.readers.side_by_side import find_gaps, within
 from shared.data.readers.signatures import damage_in, unsupported
 
 _MAX_TABLES_A_SHEET = 20
 _MAX_SHEETS = 500
 _NOT_READ = ("xl/pivotCache/", "xl/calcChain", "xl/externalLinks/", "xl/comments", "xl/revisions/", "customXml/")
 NOT_CALCULATED = "#UNCALCULATED"
+_DRAWINGS = "The workbook has comments, charts or pictures, which were not read."
 _BESIDE = "Column {} starts another table. Its rows were not joined to those on its left."
 _UNSURE = (
-    "It was read as one table across an empty column ({}), but may be separate tables side by side. "
-    "If so, cells on the two sides of a row have nothing to do with each other."
+    "It was read as one table across an empty column ({}). If it is separate tables, cells on the two sides of a row "
+    "have nothing to do with each other: set side_by_side to true."
 )
 # openpyxl streams a sheet without these, and to load it whole would take ten times the memory.
 _MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref\s*=\s*["']([A-Z]+\d+:[A-Z]+\d+)""")
@@ -60,13 +61,13 @@ class _Sheet:
 
 def read_workbook(content: bytes, name: str, options: ReadOptions) -> Contents:
     with damage_in("workbook"):
-        sheets = _load(content)
-    whole, text = Contents(), io.StringIO()
+        sheets, unread = _load(content)
+    whole, text = Contents(notes=unread), io.StringIO()
     for sheet in sheets:
         width = max(map(len, sheet.rows.values()))
         records = [Record(line, cells + [""] * (width - len(cells))) for line, cells in sorted(sheet.rows.items())]
         sheet.rows.clear()
-        parts = _tables(records, sheet, options)
+        parts = [one for left, side in _sides(records, sheet, options) for one in _tables(side, sheet, options, left)]
         whole.notes.extend(f'Sheet "{sheet.title}": {note}' for note in sheet.notes)
         for _, part in parts:
             whole.tables.extend(part.tables)
@@ -78,8 +79,11 @@ def read_workbook(content: bytes, name: str, options: ReadOptions) -> Contents:
     return Contents(tables, whole.passages, whole.notes if sheets else ["The workbook has no cells."], text.getvalue())
 
 
-def _load(content: bytes) -> list[_Sheet]:
-    parts = {name: part for name, part in xml_parts(content, "a workbook").items() if not name.startswith(_NOT_READ)}
+def _load(content: bytes) -> tuple[list[_Sheet], list[str]]:
+    """The sheets that have cells, and a note if the workbook holds more than those."""
+    parts = xml_parts(content, "a workbook")
+    unread = [_DRAWINGS] if any(name.startswith(("xl/comments", "xl/drawings/")) for name in parts) else []
+    parts = {name: part for name, part in parts.items() if not name.startswith(_NOT_READ)}
     if b"purl.oclc.org/ooxml/spreadsheetml" in parts["xl/workbook.xml"][:2000]:
         raise unsupported("a Strict Open XML workbook", 'Save it as an ordinary "Excel Workbook", and store that.')
     check_workbook(parts)
@@ -94,7 +98,7 @@ def _load(content: bytes) -> list[_Sheet]:
         cells += len(sheet.rows) * max(map(len, sheet.rows.values()), default=0)
         check_count(cells, MAX_CELLS, "cells")
         sheets += [sheet] * bool(sheet.rows)
-    return sheets
+    return sheets, unread
 
 
 def _read_sheet(source: Any, cells_before: int) -> _Sheet:
@@ -143,27 +147,34 @@ def _repeat_merged(sheet: _Sheet, ranges: list[tuple[int, int, int, int]]) -> No
             sheet.notes.append(MERGED)
 
 
+def _sides(records: list[Record], sheet: _Sheet, options: ReadOptions) -> Iterator[tuple[int, list[Record]]]:
+    """The parts of a sheet, each with its first column. Only the caller knows whether an empty column is a spacer."""
+    width = len(records[0].cells)
+    filled = [at for at in range(width) if any(cells[at].strip() for _, cells in records)]
+    starts = [after for before, after in pairwise(filled) if after > before + 1]
+    if starts and options.side_by_side is None:
+        sheet.notes.append(_UNSURE.format(listed(map(get_column_letter, starts))))
+    if not options.side_by_side:
+        yield 0, records
+        return
+    check_count(len(starts) + 1, _MAX_TABLES_A_SHEET, "tables side by side")
+    sheet.notes += [_BESIDE.format(get_column_letter(start + 1)) for start in starts]
+    for start, end in pairwise([0, *starts, width]):
+        yield start, [Record(line, cells[start:end]) for line, cells in records if reach(cells[start:end])]
+
+
 def _tables(
-    records: list[Record], sheet: _Sheet, options: ReadOptions, room: int = _MAX_TABLES_A_SHEET, left: int = 0
+    records: list[Record], sheet: _Sheet, options: ReadOptions, left: int, room: int = _MAX_TABLES_A_SHEET
 ) -> list[tuple[list[Record], Contents]]:
-    """A sheet may have several, below or beside one another. The records begin at the sheet's column `left`."""
+    """There may be several, one below the other. The records begin at the sheet's column `left`."""
     try:
-        whole = _table(records, sheet, options, left)
+        return [(records, _table(records, sheet, options, left))]
     except SecondTable as second:
         if room == 1:
             raise
         at = next(at for at, record in enumerate(records) if record.line == second.line)
-    else:
-        starts, unsure = find_gaps(records, room - 1)
-        if not starts:
-            if unsure:
-                whole.notes.insert(0, _UNSURE.format(listed(get_column_letter(left + at) for at in unsure)))
-            return [(records, whole)]
-        sheet.notes += [_BESIDE.format(get_column_letter(left + start + 1)) for start in starts]
-        parts = ((start, within(records, start, end)) for start, end in pairwise([0, *starts, len(records[0].cells)]))
-        return [one for start, own in parts for one in _tables(own, sheet, options, room - len(starts), left + start)]
     sheet.notes.append(f"Line {records[at].line} starts another table.")
-    return [one for own in (records[:at], records[at:]) for one in _tables(own, sheet, options, room - 1, left)]
+    return [one for own in (records[:at], records[at:]) for one in _tables(own, sheet, options, left, room - 1)]
 
 
 def _table(records: list[Record], sheet: _Sheet, options: ReadOptions, left: int) -> Contents:

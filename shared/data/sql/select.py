@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from clearhead.core.text.cuts import listed
@@ -15,6 +17,7 @@ from shared.data.sql.engine import quoted
 from shared.data.sql.literals import Origin, constants, origins
 from shared.data.sql.sandbox import sandbox
 from shared.data.sql.views import ITEM, PARENT_ROW, ROW, SPELLED, UTC, WRITTEN, View
+from shared.data.totals import possible_totals, second_reading
 
 _UNITS_LISTED = 6
 _RENAMES = ("column_name_alias", "aliases")
@@ -75,23 +78,31 @@ def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Re
         added = add_companions(rewritten["statements"][0]["node"], views, as_written=as_written)
         _return_extras_once(rewritten["statements"][0]["node"], extras - fields)
         tables = {view.name: view.arrow(named, added.spelled, as_written=as_written) for view in views.values()}
+        changed = json.dumps(rewritten)
+        run_on = partial(worker.run, sql, changed if changed != parsed else None, max_rows=max_rows)
         try:
-            changed = json.dumps(rewritten)
-            columns, rows = worker.run(sql, changed if changed != parsed else None, tables, max_rows)
+            columns, rows = run_on(tables)
         except Problem as problem:
             if problem.code == "bad_sql":
                 problem.cause = problem.cause.replace(SPELLED.format(""), "")
                 problem.remedy = " ".join([problem.remedy, *map(_columns_of, views.values())])
             raise
+        shown = _places(columns, added)
+        doubts = {view.name: totals for view in views.values() if (totals := possible_totals(view.table))}
+        without = None
+        if doubts:
+            with suppress(Problem):
+                _, without = run_on(tables | {name: tables[name].filter(~doubts[name].rows) for name in doubts})
     cut, rows = len(rows) > max_rows, rows[:max_rows]
-    shown = _places(columns, added)
+    cells = _cells(rows, shown)
+    notes = second_reading([*doubts.values()], cells, without and _cells(without[:max_rows], shown)) if doubts else []
     units = [_units(row, added, len(shown)) for row in rows]
     names = [columns[typed].replace(SPELLED.format(""), "") for typed, _ in shown]
     if any(node.get("class") == "STAR" for node in guard.nodes(query)):
         named |= {name.lower() for name in names}
     return Result(
         columns=names,
-        rows=[[_tidy(row[spelling]) for _, spelling in shown] for row in rows],
+        rows=cells,
         typed=[[_tidy(row[typed]) for typed, _ in shown] for row in rows],
         units=units,
         mixed=[{at for at, found in _units_held(row, added).items() if len(found) > 1} for row in rows],
@@ -99,7 +110,7 @@ def _run(database: Database, sql: str, max_rows: int, *, as_written: bool) -> Re
         origins=origins(query, names, fields | extras if views else set()),
         views=list(views.values()),
         filters=[text for node in guard.nodes(query) for text in constants(node.get("where_clause")) if text],
-        notes=list(dict.fromkeys(_notes(list(views.values()), named, added, names, rows))),
+        notes=[*notes, *dict.fromkeys(_notes(list(views.values()), named, added, names, rows))],
     )
 
 
@@ -136,6 +147,10 @@ def _places(columns: Sequence[str], added: Companions) -> list[tuple[int, int]]:
     following = [*columns[1:], None]
     asked = (at for at, name in enumerate(columns) if not at or name != SPELLED.format(columns[at - 1]))
     return [(at, at + (following[at] == SPELLED.format(columns[at]))) for at in asked]
+
+
+def _cells(rows: Sequence[Sequence[Any]], shown: Sequence[tuple[int, int]]) -> list[list[Any]]:
+    return [[_tidy(row[spelling]) for _, spelling in shown] for row in rows]
 
 
 def _units_held(row: Sequence[Any], added: Companions) -> dict[int, list[str]]:
