@@ -82,7 +82,9 @@ def read_workbook(content: bytes, name: str, options: ReadOptions) -> Contents:
 def _load(content: bytes) -> tuple[list[_Sheet], list[str]]:
     """The sheets that have cells, and a note if the workbook holds more than those."""
     parts = xml_parts(content, "a workbook")
-    unread = [_DRAWINGS] if any(name.startswith(("xl/comments", "xl/drawings/")) for name in parts) else []
+    # Some programs give every sheet a drawing, with nothing anchored in it.
+    has_drawing = any(name.startswith("xl/drawings/") and b"Anchor" in part for name, part in parts.items())
+    unread = [_DRAWINGS] if has_drawing or any(name.startswith("xl/comments") for name in parts) else []
     parts = {name: part for name, part in parts.items() if not name.startswith(_NOT_READ)}
     if b"purl.oclc.org/ooxml/spreadsheetml" in parts["xl/workbook.xml"][:2000]:
         raise unsupported("a Strict Open XML workbook", 'Save it as an ordinary "Excel Workbook", and store that.')
