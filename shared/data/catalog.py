@@ -11,7 +11,7 @@ from shared.types.read_options import ReadOptions as ReadOptions
 _PARTIAL = "This is only part of the result: more pages exist, so counts and totals are incomplete."
 
 READERS = 3
-"""Earlier revisions took out rows that looked like totals. The first also misplaced a PDF's figures, missed struck text
+"""Earlier revisions took out a total on too little proof. The first also misplaced a PDF's figures, missed struck text
 and clause numbers, and took some years for amounts."""
 
 Kind = Literal["text", "number", "date", "boolean"]
@@ -79,7 +79,7 @@ class Catalog(Stored):
     passages: int = 0
     embedder: str | None = None
     notes: tuple[str, ...] = ()
-    """What a reader set aside or could not settle: title rows, a footer, an ambiguous field."""
+    """What a reader set aside or could not settle: title rows, a totals row, an ambiguous field."""
     readers: int = 1
     """The revision of the readers that it was made by."""
 

@@ -1,4 +1,4 @@
-"""Finds the rows that may sum up other rows.
+"""Finds the rows that a reader has kept, and that may yet sum up other rows.
 
 Nothing in `Shell,10 / BP,20 / Total,30` tells whether its last row is a company. So such a row stays in its table, and
 a result that depends on it is given both with it and without.
@@ -15,15 +15,10 @@ import pyarrow as pa
 from clearhead.core.text.cuts import listed
 from shared.data.catalog import Field
 from shared.data.readers.spellings import matches
+from shared.data.readers.totals import LABEL_COLUMNS, TOTAL_LABEL
 from shared.data.table import Table
 from shared.search.term_index import Mask
 
-_LABEL = (
-    r"(?i)^[*_]*(?:(?:(?:grand|sub|overall)[- ]?)?totals?|sum|average|avg|mean|median)"
-    r"(?: \(.*\)| for .+| of .+|:.*)?[*_]*$"
-)
-"""For a total that does not add up, as when some of its parts are not listed, and for an average."""
-_LABEL_COLUMNS = 3
 _ROUNDING = 0.002
 """The share by which a total may differ from the sum of its rounded parts."""
 _MAX_ROWS_WITH_SUBTOTALS = 2000
@@ -130,8 +125,8 @@ def _labelled(table: Table) -> Mask:
     own = [field for field in table.info.fields if not field.inherited]
     worded = [field for field in own if field.kind == "text" or table.has_words(field)]
     found = np.zeros(table.info.rows, bool)
-    for field in worded[:_LABEL_COLUMNS]:
-        found |= np.asarray(matches(table.as_written(field), _LABEL))
+    for field in worded[:LABEL_COLUMNS]:
+        found |= np.asarray(matches(table.as_written(field), TOTAL_LABEL))
     is_bare = all(table.cell(field, -1) is None for field in (own[0], *worded))
     found[-1] |= is_bare and own[0].filled == table.info.rows - 1 > 1
     return found

@@ -1,4 +1,4 @@
-"""No row leaves a table on a guess, and a figure over what may be a total comes with both readings."""
+"""A row leaves a table only if it is surely a total. A figure over what may be a total comes with both readings."""
 
 import json
 import re
@@ -55,6 +55,12 @@ def test_the_row_stays_and_each_way_to_a_sum_gives_both_readings(service, text, 
 def test_any_statement_that_the_row_changes_has_its_other_result(service, sql, without):
     service.put("t", REGIONS, "text/csv")
     assert select(service, sql)["notes"][0].endswith(f"Without that, it is {without}.")
+
+
+@pytest.mark.parametrize(("totals", "expected"), [({}, 37), ({"totals": "none"}, 74)])
+def test_a_total_that_several_rows_bear_out_is_set_aside_unless_the_caller_says_otherwise(service, totals, expected):
+    service.put("t", "name,amount\na,12\nb,20\nc,5\nTotal,37\n", "text/csv", **totals)
+    assert select(service, "SELECT sum(amount) FROM t")["rows"] == [[expected]]
 
 
 def test_a_result_that_the_row_does_not_change_has_no_note(service):

@@ -31,7 +31,7 @@ def test_with_no_data_there_is_no_coverage(service):
 @pytest.mark.parametrize("rows", [3, 600])
 def test_what_a_reader_set_aside_or_assumed_reaches_the_prompt_and_the_receipt(service, rows):
     body = "".join(f"13/01/2026,shop {n % 7},5\n" for n in range(rows))
-    service.put("takings", f"day,shop,amount\n{body}Total,,{5 * rows}\n", "text/csv", totals="Total")
+    service.put("takings", f"day,shop,amount\n{body}Total,,{5 * rows}\n", "text/csv")
     notes = service.turn("What is the sum of the amounts?")["receipt"]["notes"]
     for told in ("Set aside as totals", "order day, month, year"):
         assert told in " ".join(notes) and told in text_of(service.answering_calls[-1])

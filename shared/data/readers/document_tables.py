@@ -11,10 +11,11 @@ from clearhead.core.text.cuts import listed
 from shared.data.catalog import ReadOptions
 from shared.data.readers.cells import type_columns
 from shared.data.readers.contents import Contents, ParsedTable
-from shared.data.readers.layout import column_names, repeated_names, stated_totals
+from shared.data.readers.layout import column_names, repeated_names
 from shared.data.readers.numbers import marks_in_text
 from shared.data.readers.spellings import trimmed
 from shared.data.readers.table_headings import is_period, join_headings, scale_in
+from shared.data.readers.totals import find_totals
 from shared.text.cell_numbers import Mark
 from shared.text.shapes import shape
 
@@ -102,7 +103,7 @@ def _add_table(parsed: Contents, table: TextTable, options: ReadOptions, marks: 
         )
         return
     texts = [trimmed(pa.array([row[position] for row in rows], pa.string())) for position in range(len(header))]
-    if totals := stated_totals(texts, options):
+    if totals := find_totals(texts, options):
         kept = pa.array(sorted(set(range(len(rows))) - set(totals)), pa.int64())
         texts = [column.take(kept) for column in texts]
         quoted = "; ".join(" | ".join(rows[row]) for row in totals[:5])

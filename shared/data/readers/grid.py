@@ -21,10 +21,10 @@ from shared.data.readers.layout import (
     find_units,
     reach,
     repeated_names,
-    stated_totals,
 )
 from shared.data.readers.records import Record
 from shared.data.readers.spellings import trimmed
+from shared.data.readers.totals import find_totals
 from shared.text.shapes import shape
 
 MAX_COLUMNS = 2000
@@ -107,7 +107,7 @@ class Grid:
             rows = self._without(rows, [self.lines.index(self.units.line)], "as units")
         rows = self._without_closing_text(self._without_blanks_and_headers(rows))
         _refuse_second_table(rows)
-        rows = self._without(rows, stated_totals(_texts(rows), options), "as totals")
+        rows = self._without(rows, find_totals(_texts(rows), options), "as totals")
         notes = list(self.notes)
 
         written = header or [""] * width

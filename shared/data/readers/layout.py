@@ -5,11 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from clearhead.core.text.numbers import CURRENCY_SIGNS
-from shared.data.catalog import ReadOptions
 from shared.data.readers.headers import looks_like_names
 from shared.data.readers.records import Record, usual_width
 from shared.text.shapes import shape
@@ -102,15 +98,6 @@ def find_units(records: list[Record], layout: Layout) -> Record | None:
     # A word with nothing to mark it as a unit is more likely a result, such as "pending".
     marked = any(re.search(rf"[(\[/%°{CURRENCY_SIGNS}]", unit) for unit in units)
     return row if marked or len(set(units)) > 1 or (units and "-" in row.cells and not row.cells[0]) else None
-
-
-def stated_totals(columns: list[pa.Array], options: ReadOptions) -> list[int]:
-    """The rows with a cell that the caller has given as the label of a total. Letter case is ignored."""
-    if not options.totals or options.totals == "none":
-        return []
-    labels = pa.array([label.strip().lower() for label in options.totals.split("|")])
-    found = (pc.indices_nonzero(pc.is_in(pc.utf8_lower(column), labels)).to_pylist() for column in columns)
-    return sorted(set().union(*found))
 
 
 def reach(cells: list[str]) -> int:
