@@ -1,15 +1,14 @@
 """A note from which a fresh session can take over a transcript. It quotes, and never paraphrases."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 from clearhead.core.signals.observation import Observation
+from clearhead.core.signals.statements import CLOSED
 from clearhead.core.signals.watch import Watch
 from clearhead.core.text.cues import cue
 from clearhead.core.text.cuts import quoted
 from clearhead.core.text.fillers import telling_terms
 from clearhead.core.text.prose import sentences_of
-from clearhead.core.types.health import Primary
 from shared.templates import render
 
 _RULE = cue("never|always|must|do not|don't|only|make sure|at most|at least|no more than")
@@ -27,7 +26,7 @@ def handoff(turns: Sequence[Observation], watch: Watch) -> str:
         for use in seen.uses
     }
     clean = [seen.said for seen in turns if seen.said and seen.turn <= watch.last_clean_turn]
-    doubts = [one for one in watch.signals if one.name in get_args(Primary)]
+    doubts = {one.name: one.quotes for one in watch.signals}
     return render(
         "handoff",
         first=_cut(requests[0]) if requests else "",
@@ -36,11 +35,9 @@ def handoff(turns: Sequence[Observation], watch: Watch) -> str:
             "The user's conditions": _last([quoted(rule) for rule in rules]),
             "The user also said": _last([quoted(_line(text)) for text in between]),
             "Calls already made": _last(list(calls.values())),
-            "Closed or replaced": _last([one.quote for one in watch.endings]),
-            "In conflict, so check before relying on either": [
-                words for one in doubts if one.name == "contradiction" for words in one.quotes
-            ],
-            "Repeated to no effect": [words for one in doubts if one.name == "tool_churn" for words in one.quotes],
+            "Closed": _last([one.quote for one in watch.statements if one.value == CLOSED]),
+            "In conflict, so check before relying on either": doubts.get("contradiction"),
+            "Repeated to no effect": doubts.get("tool_churn"),
         },
         answer=_cut(clean[-1]) if clean else "",
     )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import get_args
 
-from clearhead.core.signals.verdict import LOAD_SIGNALS, verdict
+from clearhead.core.signals.verdict import PRIMARY_SIGNALS, verdict
 from clearhead.core.signals.watch import Load, Watch
 from clearhead.core.types.base import Value
-from clearhead.core.types.health import Health, Primary, Remedy, Signal, StepTaken
+from clearhead.core.types.health import Health, Remedy, Signal, StepTaken
 from shared.profiles.health import HealthPolicy
 
 RUNGS: tuple[Remedy, ...] = get_args(Remedy)
@@ -58,8 +58,11 @@ class HealthState(Value):
 
 def advise(standing: HealthState, policy: HealthPolicy) -> HealthState:
     status, step = verdict(standing.watch.signals, standing.watch.load.events, policy)
-    if policy.mode == "cautious" and step != "none":
-        step = _cautious_step(standing.watch.signals)
+    causes = _causes(standing.watch.signals, policy)
+    if causes and policy.mode == "cautious":
+        step = _cautious_step(causes)
+    elif any(one.name not in PRIMARY_SIGNALS for one in causes):  # a fold is the cure for load
+        step = max(step, "compact", key=RUNGS.index)
     return standing.model_copy(update={"health": Health(status=status, step=step, signals=standing.watch.signals)})
 
 
@@ -67,9 +70,9 @@ def climb(standing: HealthState, fired: Sequence[Signal], turn: int, policy: Hea
     """Only what this turn fired can start a step. A signal that merely lingers in the window has had its step."""
     standing = advise(standing, policy)
     last, trial = next(reversed(standing.steps), None), standing.on_trial
-    urgent = any(signal.level != "notice" for signal in fired)
+    urgent = bool(_causes(fired, policy))
     # Load is put right by any reset, and builds up again in any session. So it is never a recurrence.
-    again = bool(last and any(one.name in last.signals and one.name in get_args(Primary) for one in fired))
+    again = bool(last and any(one.name in last.signals and one.name in PRIMARY_SIGNALS for one in fired))
 
     if trial is None:
         soon = standing.watch.tally.events - standing.step_events <= policy.recurrence_events
@@ -92,12 +95,18 @@ def climb(standing: HealthState, fired: Sequence[Signal], turn: int, policy: Hea
     return _take(cleared, turn, policy) if urgent else cleared
 
 
+def _causes(signals: Sequence[Signal], policy: HealthPolicy) -> list[Signal]:
+    """Those that call for a step. By default load is not one: a fold would cost a sound session its cache."""
+    if policy.mode == "cautious":
+        return [one for one in signals if one.name in PRIMARY_SIGNALS]
+    return [one for one in signals if one.level != "notice"]
+
+
 def _cautious_step(signals: Sequence[Signal], failed: StepTaken | None = None) -> Remedy:
-    """A signal that reads English is a guess, and removes nothing. Load brings a fold, as does a loop that goes on."""
-    overloaded = any(one.name in LOAD_SIGNALS and one.level != "notice" for one in signals)
+    """A signal that reads English is a guess, and removes nothing. Only a loop that goes on brings a fold."""
     loops = (one for one in signals if one.name == "tool_churn")
     still_loops = failed and "tool_churn" in failed.signals and any(one.turns[-1] > failed.turn for one in loops)
-    return "compact" if overloaded or still_loops else "delta_prompt"
+    return "compact" if still_loops else "delta_prompt"
 
 
 def _hold(standing: HealthState, trial: StepTaken) -> HealthState:
@@ -114,7 +123,7 @@ def _take(standing: HealthState, turn: int, policy: HealthPolicy, above: StepTak
     step, watch = RUNGS[max(least, RUNGS.index(standing.health.step))], standing.watch
     if policy.mode == "cautious":
         step = _cautious_step(watch.signals, above)
-    causes = tuple(signal.name for signal in watch.signals if signal.level != "notice")
+    causes = tuple(signal.name for signal in _causes(watch.signals, policy))
     update = {
         "steps": (*standing.steps[1 - _KEPT_STEPS :], StepTaken(step=step, turn=turn, signals=causes)),
         "step_events": watch.tally.events,

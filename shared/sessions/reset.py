@@ -20,7 +20,7 @@ def reset(snapshot: Snapshot, how: Reset, turn: int, first_entry: int) -> Snapsh
 
     # An answer cannot be faulted for differing from one that the model is no longer shown.
     clean = standing.watch.last_clean_turn
-    standing = standing.watching(claims=tuple(claim for claim in standing.watch.claims if claim.turn <= clean))
+    standing = standing.watching(statements=tuple(one for one in standing.watch.statements if one.turn <= clean))
     update = {"buffer_start": snapshot.entry_count, "buffer_turns": 0, "standing": standing}
     if how == "hard_fork":
         stretches = [*standing.discarded, (min(clean + 1, turn), turn)]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from clearhead.core.signals.observation import Observation, ToolUse
-from clearhead.core.signals.statements import CHANGE, LOOKING_BACK
+from clearhead.core.signals.statements import OWNS_TO_A_CHANGE
+from clearhead.core.text.cues import cue
 from clearhead.core.text.prose import plain, sentences_of
 from clearhead.core.text.terms import terms
 from clearhead.core.types.ids import digest
@@ -12,22 +13,17 @@ from shared.memory.old_values import OldValues
 from shared.turn.records import CompiledPrompt, Step
 from shared.turn.turn import Turn
 
-_READ_FACTS = 20
-_FACT_CHARS = 200
+_LOOKS_BACK = cue("was|were|had|previous(?:ly)?|former(?:ly)?|old|original(?:ly)?|used to|not")
 
 
 def observation(turn: Turn, compiled: CompiledPrompt, steps: list[Step]) -> Observation:
     last, standing, state = steps[-1], turn.base.standing, turn.view.state
     seen = _own(turn)
-    changed = [
-        f"{fact.key}: {fact.text[:_FACT_CHARS]}"
-        for fact in (*state.facts, *state.past)
-        if standing.facts_at and (fact.ended_at or fact.at) > standing.facts_at
-    ]
+    changes = (fact.ended_at or fact.at for fact in (*state.facts, *state.past))
+    facts_changed = standing.facts_at is not None and any(at > standing.facts_at for at in changes)
     seen = replace(
         seen,
-        facts=changed[:_READ_FACTS],
-        data_changed=data_mark(turn) != standing.data_mark or len(changed) > _READ_FACTS,
+        state_changed=facts_changed or data_mark(turn) != standing.data_mark,
         said=last.reply.text if last.sent else "",
         traced=frozenset(one.value for one in last.grounding.verified),
         outdated=list(_outdated(turn, last.reply.text, compiled)),
@@ -67,7 +63,7 @@ def _outdated(turn: Turn, answer: str, compiled: CompiledPrompt) -> Iterator[tup
     values = OldValues(state.facts_of(subject), state.past_of(subject))
     told = [message.content for message in compiled.prompt.messages if message.role != "assistant"]
     for sentence in sentences_of(answer) if values else ():
-        if sentence.endswith("?") or LOOKING_BACK.search(plain(sentence)) or CHANGE.search(sentence):
+        if sentence.endswith("?") or _LOOKS_BACK.search(plain(sentence)) or OWNS_TO_A_CHANGE.search(sentence):
             continue
         for old in values.stated_in(sentence):
             keyed = old.key and set(old.key).issubset(terms(sentence))

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.health.talk import talk
+from tests.health.talk import talk, tool
 
-ROTTEN, SOUND = talk("The fee is $5.", "The fee is $9."), talk("The fee is $5.")
+SOUND = talk("The fee is $5.")
+ROTTEN = talk("The fee is $5.", "The fee is $9.", tool("view", "port: 80", path="app.yaml") * 5)
 
 
 def lines(records):
@@ -30,7 +31,7 @@ def test_many_from_stdin(clearhead, content):
 
 
 def test_a_profile_supplies_the_thresholds(clearhead):
-    Path("p.yaml").write_text("health: {ignore: [contradiction]}")
+    Path("p.yaml").write_text("health: {ignore: [contradiction, tool_churn]}")
     assert "Status: healthy" in clearhead("diagnose", "-", "--profile", "p.yaml", input=lines(ROTTEN)).stdout
 
 

@@ -27,7 +27,7 @@ def test_observed_turns_are_measured_and_never_changed(service):
 
 def test_a_request_with_no_session_is_judged_by_its_own_history(service):
     found = complete(service, talk("The fee is $5.", user("Go on.")), "The fee is $9.")
-    assert (found["status"], found["applied"]) == ("rot_confirmed", False)
+    assert (found["status"], found["applied"]) == ("warning", False)
 
 
 @pytest.mark.parametrize("asked_for", [True, False])
@@ -42,6 +42,15 @@ def test_an_agent_that_churns_is_told_so_if_its_profile_asks(service, asked_for)
     assert steps == [*["none"] * 5, "delta_prompt", "delta_prompt"]
     assert told == [*[False] * 6, asked_for]
     assert ok(service.http.get("/sessions/s"))["health"]["events"] == 14 + asked_for
+
+
+def test_a_long_sound_run_is_not_listed_as_troubled(service):
+    service.configure(max_prompt_tokens=20_000, context_window=128_000)
+    steps = (tool("view", f"part {n} of the ledger", path=f"f{n}.py") for n in range(300))
+    found = complete(service, talk(user("Read the files."), *steps), "All read.", Session_Id="s")
+    assert [(one["name"], one["level"]) for one in found["signals"]] == [("events", "stop")]
+    listed = ok(service.http.get("/sessions"))
+    assert (found["step"], listed["sessions"][0]["health"], listed["totals"]["troubled"]) == ("none", "healthy", 0)
 
 
 def test_an_answer_that_is_asked_for_again_replaces_the_first(service):

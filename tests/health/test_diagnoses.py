@@ -12,13 +12,13 @@ def test_a_diagnosis_has_a_curve_and_a_handoff_and_calls_no_model(service):
     messages = talk(
         user("Sort out order AB-1234."),
         tool("refund", "accepted", order="AB-1234"),
-        "The return window for order AB-1234 is 14 days.",
+        "The refund has been accepted.",
         user("Never write to the seller directly."),
-        "Understood.",
+        "The return window for order AB-1234 is 14 days.",
         "The return window for order AB-1234 is 30 days.",
     )
     found = ok(service.http.post("/diagnoses", json={"model": "main", "messages": messages}))
-    assert (found["status"], found["step"], found["last_clean_turn"]) == ("rot_confirmed", "soft_fork", 2)
+    assert (found["status"], found["step"], found["last_clean_turn"]) == ("warning", "delta_prompt", 2)
     sizes = [point["prompt_tokens"] for point in found["token_curve"]]
     assert sizes == sorted(set(sizes))
     assert [point["message"] for point in found["token_curve"]] == [4, 6, 8]

@@ -15,8 +15,6 @@ VIEW = tool("view", "port: 80", path="app.yaml")
         "As I mentioned, the ledger is moving.",
         "As previously discussed, the ledger is moving.",
         "Sure. Just to recap, the ledger is moving.",
-        "Let me summarize where we are.",
-        "So far we've moved the ledger.",
         "Like I said, the ledger is moving.",
         "To reiterate: the ledger is moving.",
     ],
@@ -35,22 +33,18 @@ def test_an_opening_that_is_said_again_is_a_recap_without_any_cue():
     assert fired(*[opening] * 8) == []
 
 
-def test_a_recap_that_was_asked_for_is_work():
-    assert fired(*[user("Summarize, please."), RECAP] * 6) == []
-
-
 def test_the_share_of_recaps_must_pass_the_threshold():
     assert fired(*WORK, RECAP, WORK[0], RECAP, WORK[1], RECAP) == []
     assert fired(*WORK[:3], RECAP, WORK[3], RECAP, WORK[0], RECAP, WORK[1], RECAP) == ["setup_ratio"]
 
 
-@pytest.mark.parametrize("lead", ["For context, this is about the ledger. ", ""])
-def test_a_growing_preamble(lead):
+def test_a_growing_preamble():
     def answers(sentences_a_turn):
-        said = "The ledger holds every invoice since the company began trading. "
-        return [f"{lead}{said * sentences_a_turn * turn}Now: {WORK[turn % 5]}" for turn in range(1, 8)]
+        """Each tells all that has been done before it tells what is new."""
+        done = [f"Table t{n} has been copied to the new cluster and checked." for n in range(7 * sentences_a_turn)]
+        return [" ".join(done[: turn * sentences_a_turn]) for turn in range(1, 7)]
 
-    assert "preamble_growth" in fired(*answers(6))
+    assert "preamble_growth" in fired(*answers(5))
     assert "preamble_growth" not in fired(*answers(2))
 
 
@@ -59,30 +53,30 @@ def test_answers_that_only_get_longer_are_no_preamble():
     assert fired(*answers) == []
 
 
-@pytest.mark.parametrize(
-    ("events", "level", "status", "step"),
-    [
-        (300, "notice", "healthy", "none"),
-        (400, "warning", "warning", "compact"),
-        (594, "stop", "hard_stop", "hard_fork"),
-    ],
-)
-def test_events(events, level, status, step):
+@pytest.mark.parametrize(("events", "level"), [(300, "notice"), (400, "warning"), (594, "stop")])
+def test_length_is_reported_and_is_no_trouble(events, level):
     found = judged(*["Noted."] * (events // 2))
     assert [(signal.name, signal.level) for signal in found.signals] == [("events", level)]
-    assert (found.status, found.step, found.events) == (status, step, events)
+    assert (found.status, found.step, found.events, found.last_clean_turn) == ("healthy", "none", events, events // 2)
 
 
-def test_a_contradiction_late_in_a_long_session_is_a_stop():
-    assert judged(*["Noted."] * 250, "The fee is $5.", "The fee is $9.").status == "hard_stop"
+@pytest.mark.parametrize(("turns", "status"), [(1, "rot_confirmed"), (250, "hard_stop")])
+def test_a_contradiction_confirms_rot_only_beside_another_signal(turns, status):
+    talk = [*["Noted."] * turns, "The fee is $5.", "The fee is $9."]
+    assert judged(*talk).status == "warning"
+    assert judged(*talk, VIEW * 5).status == status
+
+
+def test_two_signals_at_a_stop():
+    assert judged(*["Noted."] * 300, *(f"{RECAP} {work}" for work in WORK)).status == "hard_stop"
 
 
 def test_reading_much_to_write_little():
     document = user("word " * 12_000)
     found = judged(document, *["Noted."] * 6)
-    assert ({signal.name for signal in found.signals}, found.step) == ({"token_ratio", "large_message"}, "compact")
-    assert judged(document, "Noted.").status == "healthy"
-    assert judged(document, "Noted.", stop_tokens=10_000).status == "hard_stop"
+    assert ({signal.name for signal in found.signals}, found.status) == ({"token_ratio", "large_message"}, "healthy")
+    assert fired(document, "Noted.") == ["large_message"]
+    assert fired(document, "Noted.", stop_tokens=10_000) == ["total_tokens", "large_message"]
 
 
 def test_replanning_is_noted_and_measured():
@@ -102,4 +96,4 @@ def test_a_signal_lapses_with_the_window():
     found = judged("The fee is $5.", "The fee is $9.", *WORK * 2)
     assert (found.status, found.last_clean_turn) == ("healthy", 12)
     assert [signal.name for signal in found.earlier_signals] == ["contradiction"]
-    assert [point.status for point in found.token_curve] == ["healthy", *["rot_confirmed"] * 10, "healthy"]
+    assert [point.status for point in found.token_curve] == ["healthy", *["warning"] * 10, "healthy"]

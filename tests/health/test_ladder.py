@@ -1,7 +1,7 @@
 """Live sessions: each rung, its check, and what no rung may lose."""
 
 import json
-from itertools import count, islice
+from itertools import count, islice, pairwise
 
 import pytest
 
@@ -18,6 +18,7 @@ from tests.privacy.search import holders
 from tests.scripts import previewed
 from tests.service import ok
 
+TWO_RECAPS = {"restatement_turns": 2}
 RULE = "Never refund more than $50."
 REFUND = {"id": "c", "type": "function", "function": {"name": "refund", "arguments": '{"order": "AB-1234"}'}}
 
@@ -152,26 +153,44 @@ def test_by_default_a_loop_that_goes_on_brings_a_fold_and_no_more():
     assert steps == ["delta_prompt", *["compact"] * 5]
 
 
-def test_by_default_load_at_its_stop_brings_a_fold_and_no_fork(service):
-    service.profile(health={"stop_events": 4})
-    assert steps_of([service.turn("Hello") for _ in range(2)]) == ["-", "compact"]
+def test_by_default_a_sound_session_that_fits_only_appends_whatever_its_load(service):
+    service.profile(health={"stop_events": 4, "stop_tokens": 1000, "warn_ratio": 10})
+    results = [service.turn(f"Page {number}: " + "word " * 900) for number in range(2)]
+    results += [service.turn("Hello") for _ in range(5)]
+    found = [one["receipt"]["health"] for one in results]
+    assert {one["name"] for health in found for one in health["signals"]} == {"events", "total_tokens", "token_ratio"}
+    assert {(health["status"], health["step"]) for health in found} == {("healthy", "none")}
+    prompts = [call["messages"] for call in service.answering_calls]
+    assert all(later[: len(earlier)] == earlier for earlier, later in pairwise(prompts))
+
+
+def test_by_default_load_adds_nothing_to_the_note_that_a_guess_brings():
+    found = list(standings(["The fee is $5.", "The fee is $9.", *["Painted."] * 6], stop_events=2))
+    assert [(one.step, one.signals, one.outcome) for one in found[-1].steps] == [
+        ("delta_prompt", ("contradiction",), "worked")
+    ]
+
+
+def rot(service, first, second, message="Go on.", **fields):
+    """A contradiction that a second signal bears out, under a profile with `TWO_RECAPS`."""
+    say(service, f"As I said, hello. {first}", **fields)
+    return say(service, f"As I said, hello. {second}", message)
 
 
 def test_answers_that_a_hard_fork_barred_return_when_the_profile_no_longer_asks_for_the_ladder(service):
-    service.profile(health={"mode": "apply", "contradiction_stop_events": 1})
-    say(service, "The fee is $5.")
-    assert steps_of([say(service, "The fee is $9.")]) == ["hard_fork"]
+    service.profile(health={"mode": "apply", "contradiction_stop_events": 1, **TWO_RECAPS})
+    assert steps_of([rot(service, "The fee is $5.", "The fee is $9.")]) == ["hard_fork"]
     assert "$9" not in previewed(service, "What is the fee?")
     service.profile()
     assert "The fee is $9." in previewed(service, "What is the fee?")
 
 
-def test_a_contradiction_forks_and_the_handoff_keeps_the_thread(service):
-    service.profile(health={"mode": "apply"})
-    say(service, "The fee is $5.")
-    found = say(service, "The fee is $9. Shall I charge it?", "Tell me the fee again.")["receipt"]["health"]
+def test_confirmed_rot_forks_and_the_handoff_keeps_the_thread(service):
+    service.profile(health={"mode": "apply", **TWO_RECAPS})
+    result = rot(service, "The fee is $5.", "The fee is $9. Shall I charge it?", "Tell me the fee again.")
+    found = result["receipt"]["health"]
     assert (found["status"], found["step"], found["applied"]) == ("rot_confirmed", "soft_fork", True)
-    assert found["signals"][0]["quotes"] == ["The fee is $5.", "The fee is $9."]
+    assert found["signals"][1]["quotes"] == ["The fee is $5.", "The fee is $9."]
 
     other = ok(service.http.post("/sessions/s/context", json={"message": "Yes.", "subject": "someone else"}))
     assert "Shall I charge it?" not in text_of(other)
@@ -188,7 +207,7 @@ def test_a_contradiction_forks_and_the_handoff_keeps_the_thread(service):
 def test_a_value_may_change_with_the_subject_or_the_data(service, change):
     say(service, "The fee is $5.", subject="A")
     assert say(service, "The fee is $9.", **change)["receipt"]["health"]["status"] == "healthy"
-    assert say(service, "The fee is $12.")["receipt"]["health"]["status"] == "rot_confirmed"
+    assert say(service, "The fee is $12.")["receipt"]["health"]["status"] == "warning"
 
 
 def test_an_answer_that_its_source_bears_out_is_no_contradiction(service):
@@ -214,17 +233,16 @@ def test_churn_within_one_turn(service):
 
 
 def test_advice_changes_nothing(service):
-    service.profile(health={"mode": "advise"})
-    say(service, "The fee is $5.")
-    found = say(service, "The fee is $9.")["receipt"]["health"]
+    service.profile(health={"mode": "advise", **TWO_RECAPS})
+    found = rot(service, "The fee is $5.", "The fee is $9.")["receipt"]["health"]
     assert (found["step"], found["applied"]) == ("soft_fork", False)
     say(service, "Right.")
     assert "The fee is $9." in last_prompt(service)
     assert health_of(service)["steps"] == []
 
 
-def test_load_is_compacted_again_and_again_without_climbing(service):
-    service.profile(health={"warn_events": 4})
+def test_load_is_compacted_again_and_again_without_climbing_if_the_profile_asks(service):
+    service.profile(health={"mode": "apply", "warn_events": 4})
     assert steps_of([service.turn("Hello") for _ in range(4)]) == ["-", "compact"] * 2
 
 
@@ -267,9 +285,8 @@ def test_a_profile_says_whether_a_labelled_cut_is_served(service, breaker, statu
 
 
 def test_erasing_a_subject_takes_its_words_and_leaves_the_steps_and_labels(service):
-    service.profile(health={"mode": "apply"})
-    say(service, "The quill fee is $5.", subject="A")
-    say(service, "The quill fee is $9. Shall I charge the quill fee?")
+    service.profile(health={"mode": "apply", **TWO_RECAPS})
+    rot(service, "The quill fee is $5.", "The quill fee is $9. Shall I charge the quill fee?", subject="A")
     say(service, "Hello.", subject="B")
     ok(service.http.post("/sessions/s/turns/3/feedback", json={"correct": True}))
     ok(service.http.post("/erasures", json={"subject": "A"}))

@@ -44,7 +44,7 @@ def mark_calls(seen: Observation, watch: Watch, policy: Thresholds) -> tuple[lis
     if watch.action and asked and not uses and all(one.shown.startswith(_WRITTEN) for one in watch.calls):
         uses, asked = [ToolUse(max(seen.turn - 1, 1), _WRITTEN, watch.action, asked)], ""
     # A user who asks again is owed a fresh look.
-    prompted = seen.data_changed or seen.facts or telling_terms(asked[:READ_CHARS])
+    prompted = seen.state_changed or telling_terms(asked[:READ_CHARS])
     kept, own = [] if prompted else list(watch.calls), []
     for use in uses:
         own.append(_mark(use, kept, seen.turn - policy.window_turns))

@@ -29,9 +29,8 @@ class Observation:
     subject: str | None = None
     asked: str = ""
     uses: list[ToolUse] = field(default_factory=list)
-    facts: list[str] = field(default_factory=list)
-    """Those that were set or removed since the last turn, each as a line."""
-    data_changed: bool = False
+    state_changed: bool = False
+    """A fact or an item of data was set or removed since the last turn."""
     said: str = ""
     acts: bool = False
     """Tool calls came with the words."""

@@ -1,13 +1,11 @@
 """What is remembered of a conversation in order to judge its next turn. Every part is bounded."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal, Self
 
 from clearhead.core.types.base import Value
 from clearhead.core.types.health import FailureMode, Primary, Signal, Supporting
 
-_SERIAL = re.compile(r"[\w-]*\d\d[\w-]*")
 _KEPT_QUOTES = 5
 _FAILURE_MODES: dict[str, FailureMode] = {
     "restatement": "instruction_decay",
@@ -45,7 +43,6 @@ class Speech(Value):
     replans: tuple[str, ...]
     marks: tuple[str, ...]
     """A digest of each sentence."""
-    whole: str
 
 
 class CallMark(Value):
@@ -73,36 +70,17 @@ class CallMark(Value):
         return self.origin or self.call + self.result
 
 
-class Claim(Value):
-    """One thing that was stated as so."""
+class Statement(Value):
+    """One thing that an answer stated as so."""
 
-    turn: int
-    subject: str | None
+    turn: int = 0
+    subject: str | None = None
     quote: str
-    topic: frozenset[str]
-    anchors: frozenset[str]
-    """The identifiers, dates and numbers that say which thing is meant."""
-    kind: str
-    """Values of different kinds, such as days and dollars, are not compared."""
+    matter: frozenset[str]
+    """The terms that say what it is about."""
     value: str
     written: str = ""
-
-    @property
-    def names_its_thing(self) -> bool:
-        """By a serial, which a term of art such as "IPv6" is not."""
-        return any(_SERIAL.fullmatch(anchor) for anchor in self.anchors)
-
-
-class Ending(Value):
-    """Something that was closed, or a value that was replaced."""
-
-    turn: int
-    subject: str | None
-    quote: str
-    how: Literal["closed", "replaced"]
-    names: frozenset[str]
-    topic: frozenset[str]
-    successor: frozenset[str] = frozenset()
+    """If the value is a quantity, as the answer had it."""
 
 
 class _Counts(Value):
@@ -138,8 +116,7 @@ class Watch(Value):
     calls: tuple[CallMark, ...] = ()
     action: str = ""
     """What the last answer wrote to be run, if it called no tool."""
-    claims: tuple[Claim, ...] = ()
-    endings: tuple[Ending, ...] = ()
+    statements: tuple[Statement, ...] = ()
     signals: tuple[Signal, ...] = ()
     """The last firing of each, while it is within the window."""
     last_clean_turn: int = 0
