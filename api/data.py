@@ -222,11 +222,10 @@ def _own_data(call: Call) -> DataRef:
     sessions, choosing = call.runtime.sessions, call.parameters(VersionQuery)
     snapshot = _snapshot(call)
     ref = _named(call, snapshot.data_of(choosing.subject or snapshot.subject))
-    if choosing.version and choosing.version > ref.version:
+    wanted = choosing.version or ref.version
+    if wanted > ref.version:
         raise Problem(404, "no_version", f"The latest version is {ref.version}.", "Ask for that or an earlier one.")
-    while ref.version > (choosing.version or ref.version):
-        ref = sessions.snapshot(ref.replaced_in).data_of(ref.subject)[ref.name]
-    return ref
+    return next(one for one in sessions.versions(ref) if one.version <= wanted)
 
 
 def _named(call: Call, held: dict[str, DataRef]) -> DataRef:

@@ -83,10 +83,8 @@ def _files(sessions: SessionStore, address: Address, document: SessionDocument) 
     yield "session.json", manifest.model_dump_json(indent=2).encode()
     messages = exported_messages(blobs, document, snapshot)
     yield "transcript.jsonl", "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in messages).encode()
-    for number in range(1, document.turn_count + 1):
-        if attempt := turn_log.by_number(blobs, document, number):
-            record = turn_log.record_of(blobs, attempt)
-            yield f"turns/{number}.json", record.model_dump_json(indent=2, exclude={"attempt"}).encode()
+    for record in turn_log.records(blobs, document, range(1, document.turn_count + 1)):
+        yield f"turns/{record.attempt.turn}.json", record.model_dump_json(indent=2, exclude={"attempt"}).encode()
     yield from ((path, blobs.read(ref.raw_key)) for path, ref in data.items())
     given = {ref.raw_key for ref in data.values()}
     for key in blobs.raw.keys(document.prefix):
@@ -101,13 +99,10 @@ def exported_messages(blobs: Blobs, document: SessionDocument, snapshot: Snapsho
 
 def _messages(transcript: Transcript) -> list[dict[str, Any]]:
     """A long message is stored in parts, and exported whole."""
-    messages: list[dict[str, Any]] = []
-    for entry in (transcript[number] for number in range(len(transcript))):
-        if entry.part:
-            messages[-1]["text"] += entry.text
-        else:
-            sent = {"message": Message.model_validate_json(entry.sent).wire()} if entry.sent else {}
-            messages.append(entry.model_dump(mode="json", exclude=_OF_THE_TRANSCRIPT) | sent)
+    messages = []
+    for entry in (transcript.whole(number) for number in range(len(transcript)) if not transcript[number].part):
+        sent = {"message": Message.model_validate_json(entry.sent).wire()} if entry.sent else {}
+        messages.append(entry.model_dump(mode="json", exclude=_OF_THE_TRANSCRIPT) | sent)
     return messages
 
 

@@ -5,11 +5,12 @@ from contextlib import suppress
 from clearhead.core.signals.watch import Tally
 from clearhead.core.types.base import Stored
 from clearhead.core.types.ids import digest
-from shared.stores.protocols import Conflict, StateStore
+from clearhead.core.types.problem import Problem
+from shared.stores.documents import Documents
+from shared.stores.protocols import StateStore
 
 _KIND = "baseline"
 _REMEMBERED = 50
-_TRIES = 5
 
 
 class _Pool(Stored):
@@ -19,19 +20,21 @@ class _Pool(Stored):
 
 
 def learned_baseline(store: StateStore, tenant: str, task_class: str) -> Tally:
-    found = store.read(digest(tenant, _KIND, task_class))
-    return _Pool.model_validate(found.body).tally if found else Tally()
+    return (_pools(store).find(digest(tenant, _KIND, task_class)) or _Pool()).tally
 
 
 def add_to_baseline(store: StateStore, tenant: str, task_class: str, attempt_id: str, tally: Tally) -> None:
-    """Under heavy contention a session is left out, which costs a baseline nothing."""
-    name, mark = digest(tenant, _KIND, task_class), digest(attempt_id)[:12]
-    for _ in range(_TRIES):
-        found = store.read(name)
-        pool = _Pool.model_validate(found.body) if found else _Pool()
+    mark = digest(attempt_id)[:12]
+
+    def add(held: _Pool | None) -> _Pool:
+        pool = held or _Pool()
         if mark in pool.added:
-            return
-        pool = _Pool(tally=pool.tally + tally, added=(*pool.added[1 - _REMEMBERED :], mark))
-        with suppress(Conflict):
-            store.write(name, _KIND, pool.model_dump(mode="json"), found.etag if found else None)
-            return
+            return pool
+        return _Pool(tally=pool.tally + tally, added=(*pool.added[1 - _REMEMBERED :], mark))
+
+    with suppress(Problem):  # the session is then left out, which costs a baseline nothing
+        _pools(store).change(digest(tenant, _KIND, task_class), add)
+
+
+def _pools(store: StateStore) -> Documents[_Pool]:
+    return Documents(store, _Pool, lambda _: _KIND)

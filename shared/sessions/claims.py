@@ -55,13 +55,18 @@ def begin_turn(
         resumes=resumes,
     )
     if attempt.id == own_id:
-        _start(sessions, engine, document, attempt, body, subject)
+        try:
+            sessions.blobs.raw.create(attempt.key(REQUEST), body)
+            engine.start(attempt)
+        except Exception:
+            release(sessions, attempt)
+            raise
     return attempt
 
 
 @contextmanager
-def claimed(sessions: SessionStore, engine: Engine, settings: Settings, address: Address) -> Iterator[Attempt]:
-    """For a turn that this process plays. If the process dies, the session is free again within seconds."""
+def claimed(sessions: SessionStore, engine: Engine, settings: Settings, address: Address) -> Iterator[None]:
+    """Keeps turns out while this process works. If it dies, the session is free again within seconds."""
     document, ended = sessions.open(address), Event()
     attempt = _claim(sessions, engine, settings, document, new_token(), leased=True)
 
@@ -77,8 +82,7 @@ def claimed(sessions: SessionStore, engine: Engine, settings: Settings, address:
 
     Thread(target=renew, name="lease", daemon=True).start()
     try:
-        mark_subject(sessions.blobs, document, sessions.snapshot(attempt.head).subject)
-        yield attempt
+        yield
     finally:
         ended.set()
         release(sessions, attempt)
@@ -199,23 +203,6 @@ def discard(sessions: SessionStore, attempt: Attempt) -> None:
     if not turn_log.is_committed(sessions.blobs, found[0], attempt):
         sessions.blobs.save(failure_key(attempt.prefix, attempt.id), INTERRUPTED)  # unless it has a reason already
         sessions.blobs.erase(attempt.key(""))
-
-
-def _start(
-    sessions: SessionStore,
-    engine: Engine,
-    document: SessionDocument,
-    attempt: Attempt,
-    body: bytes,
-    subject: str | None,
-) -> None:
-    try:
-        mark_subject(sessions.blobs, document, subject)
-        sessions.blobs.raw.create(attempt.key(REQUEST), body)
-        engine.start(attempt)
-    except Exception:
-        release(sessions, attempt)
-        raise
 
 
 def _has_committed(sessions: SessionStore, attempt: Attempt) -> bool:

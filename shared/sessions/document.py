@@ -100,7 +100,7 @@ class Claim(Value):
     attempt: Attempt
     deadline: datetime
     leased: bool = False
-    """No orchestration runs the turn. A process does, and moves the deadline on for as long as it lives."""
+    """No orchestration holds it. A process does, and moves the deadline on for as long as it lives."""
 
 
 class Summary(Value):

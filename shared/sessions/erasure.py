@@ -24,13 +24,12 @@ def erase(sessions: SessionStore, engine: Engine | None, address: Address) -> No
 def mark_erased(sessions: SessionStore, document: SessionDocument) -> SessionDocument:
     if document.erased:  # an earlier delete was cut short
         return document
-    marked = {"erased": True, "updated_at": datetime.now(UTC)}
-    return sessions.update(document.id, document.prefix, lambda current: current.model_copy(update=marked))
+    return sessions.update(document.id, document.prefix, _as_erased)
 
 
 def erase_if_unchanged(sessions: SessionStore, engine: Engine, document: SessionDocument, etag: str) -> bool:
     """For a delete that was decided on this version. Any write since, a claim included, spares the session."""
-    erased = document.model_copy(update={"erased": True, "updated_at": datetime.now(UTC)})
+    erased = _as_erased(document)
     try:
         sessions.write(erased, etag)
     except Conflict:
@@ -59,7 +58,7 @@ def sweep(sessions: SessionStore, engine: Engine, straggle: timedelta) -> None:
 
 def discard(sessions: SessionStore, engine: Engine | None, document: SessionDocument) -> None:
     """Removes a prefix that no live document leads to, and leaves the tombstone that has it swept again."""
-    erased = document.model_copy(update={"erased": True, "updated_at": datetime.now(UTC)})
+    erased = _as_erased(document)
     with suppress(Conflict):
         sessions.leave_tombstone(erased)
     _remove(sessions, engine, erased)
@@ -71,6 +70,10 @@ def finish_erasing(sessions: SessionStore, engine: Engine | None, erased: Sessio
     if found and found[0].prefix == erased.prefix:
         with suppress(Conflict):  # a new session has just taken the id
             sessions.store.delete(erased.id, found[1])
+
+
+def _as_erased(document: SessionDocument) -> SessionDocument:
+    return document.model_copy(update={"erased": True, "updated_at": datetime.now(UTC)})
 
 
 def _remove(sessions: SessionStore, engine: Engine | None, erased: SessionDocument) -> None:

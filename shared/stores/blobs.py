@@ -117,8 +117,6 @@ class DraftBlobs(Blobs):
     def __init__(self, real: Blobs) -> None:
         super().__init__(_DraftStore(real.raw), 2**40)
         self._real = real
-        self._saved: dict[str, Stored] = {}
-        self._segments: dict[str, object] = {}
 
     @property
     def lasting(self) -> Blobs:
@@ -128,15 +126,8 @@ class DraftBlobs(Blobs):
         own = self.raw.read(key)
         return self._real.read(key) if own is None else own
 
-    def save[T: Stored](self, key: str, value: T) -> T:
-        return cast(T, self._saved.setdefault(key, value))
-
-    def save_parsed(self, key: str, content: bytes, parsed: object, size_bytes: int) -> None:
-        self._segments[key] = parsed
-
     def _parsed[T](self, key: str, parse: Callable[[bytes], T], weigh: Callable[[T], int] | None) -> T | None:
-        held = self._saved.get(key) or self._segments.get(key)
-        own = super()._parsed(key, parse, weigh) if held is None else cast(T, held)
+        own = super()._parsed(key, parse, weigh)
         return self._real._parsed(key, parse, weigh) if own is None else own
 
 

@@ -19,9 +19,8 @@ def verdict(signals: Sequence[Signal], events: int, policy: Thresholds) -> tuple
     if len(primary) == 1:
         return "warning", "delta_prompt"
     contradicts = "contradiction" in primary
-    if any(signal.level == "stop" for signal in signals) or (
-        contradicts and events >= policy.contradiction_stop_events
-    ):
+    at_a_stop = any(signal.level == "stop" for signal in signals)
+    if at_a_stop or (contradicts and events >= policy.contradiction_stop_events):
         return "hard_stop", "hard_fork"
     if contradicts or len(primary) >= 3:
         return "rot_confirmed", "soft_fork"
