@@ -142,7 +142,7 @@ for _path in _ANTHROPICS_OTHERS:
 
 def _gateway(call: Call, body: Json, model: str = "") -> "Gateway":
     from shared.gateway.serve import Gateway
-    from shared.gateway.transport import Transport
+    from shared.models.transport import Transport
 
     runtime, settings = call.runtime, call.runtime.settings
     named = runtime.profile_for(model or call.path_parameter("deployment") or body.get("model") or DEFAULT)

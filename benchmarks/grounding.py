@@ -36,7 +36,7 @@ from shared.calibration.scores import Score
 from shared.data.catalog import ReadOptions
 from shared.data.readers.pdf import read_pdf
 from shared.judge import judge_sentences
-from shared.models.local import local_model
+from shared.models.connect import chat_model
 from shared.settings import Settings
 
 TWINS = re.compile(r"\{(.*?)\|(.*?)\}")
@@ -200,7 +200,8 @@ def cost(folder, show):
 def judge(folder, show):
     """Up to two unsupported sentences and two others from each unfaithful answer, the shortest sources first."""
     name, flags = Settings().local_model, defaultdict(list)
-    router = MeteredModel(local_model(name), Budget(window_tokens=4096, ceiling_tokens=JUDGE_TOKENS), 350, 600)
+    model = chat_model(Settings(model_url=None, project_endpoint=None))
+    router = MeteredModel(model, Budget(window_tokens=4096, ceiling_tokens=JUDGE_TOKENS), 350, 600)
     cases = [one for one in load(folder, "ragtruth/cases.json") if one["unsupported"]]
     texts = [one["source"] if isinstance(one["source"], str) else json.dumps(one["source"]) for one in cases]
     for text, case in sorted(zip(texts, cases, strict=True), key=lambda one: len(one[0]))[:JUDGED_ANSWERS]:

@@ -17,7 +17,8 @@ from shared.calibration.record import Calibration
 from shared.calibration.store import Calibrations
 from shared.models.connect import agent_model, chat_model, embedder
 from shared.models.families import default_effort
-from shared.models.protocols import ChatModel, Embedder
+from shared.models.protocols import Embedder
+from shared.models.served import ServedModel
 from shared.profiles.loader import DEFAULT, NamedProfile, load_profiles
 from shared.profiles.schema import Models, Profile
 from shared.sessions.store import SessionStore
@@ -159,7 +160,7 @@ class Runtime:
                     self._opened[key] = make()
         return cast(T, self._opened[key])
 
-    def _model(self, name: str | None, effort: Effort | None) -> ChatModel:
+    def _model(self, name: str | None, effort: Effort | None) -> ServedModel:
         return self.once(("model", name, effort), lambda: chat_model(self.settings, name, effort))
 
     def _effort(self, profile: Profile, name: str | None) -> Effort | None:
@@ -176,14 +177,14 @@ class Runtime:
         return Budget.of(limits, window_tokens or ASSUMED_WINDOW_TOKENS, drift)
 
 
-def _answering(model: ChatModel, budget: Budget, effort: Effort | None, models: Models) -> MeteredModel:
+def _answering(model: ServedModel, budget: Budget, effort: Effort | None, models: Models) -> MeteredModel:
     """A limit that the profile leaves at its default grows by what the model's thinking may take."""
     thinking, given = _thinking(model, effort), models.model_fields_set
     tokens = models.max_output_tokens + (0 if "max_output_tokens" in given else thinking.tokens)
     return MeteredModel(model, budget, tokens, models.timeout_s + (0 if "timeout_s" in given else thinking.time_s))
 
 
-def _thinking(model: ChatModel, effort: Effort | None) -> Allowance:
+def _thinking(model: ServedModel, effort: Effort | None) -> Allowance:
     return THINKING[effort or default_effort(model.name)]
 
 

@@ -13,6 +13,7 @@ from clearhead.core.types.chat import Message, Prompt, Reply, ResponseSchema
 from clearhead.core.types.ids import new_token
 from clearhead.core.types.problem import Problem
 from shared.budget.metered import MeteredModel
+from shared.models.servers import LoopbackServer
 from shared.profiles.loader import NamedProfile
 from shared.prompt import sections
 from shared.prompt.compiler import check_fixed_parts
@@ -135,7 +136,8 @@ def _main(runtime: Runtime, model: MeteredModel) -> Iterator[Finding]:
     reply = _call(model, GREETING)
     reported = f", and counted {reply.usage.prompt_tokens}" if reply and reply.usage.prompt_tokens else ""
     yield Finding("ok", "model", f"{model.model.name} answered{reported}.")
-    if runtime.settings.runs_locally:
+    if isinstance(server := model.model.server, LoopbackServer):
+        yield Finding("ok", "model", f"Its GGUF file is {server.running.file}.")
         yield Finding("warn", "model", "No served model is set.", TRIAL_NOTICE)
 
 

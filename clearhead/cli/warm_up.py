@@ -2,12 +2,10 @@
 
 import importlib
 import pkgutil
-from dataclasses import replace
 
 import shared.turn
 from clearhead.cli.terminal import note
 from clearhead.core.types.chat import Message, Prompt
-from shared.budget.metered import MeteredModel
 from shared.data.ingest import ingest
 from shared.profiles.schema import Profile
 from shared.runtime import Runtime
@@ -23,16 +21,13 @@ GREETING = Prompt(messages=(Message(role="user", content="Reply with the word OK
 
 def load_models(runtime: Runtime, *profiles: Profile) -> None:
     """A served model is not called: that costs money, and it may rightly come up later than we do."""
-    local = runtime.settings.runs_locally
-    if local:
+    if runtime.settings.runs_locally:
         note(TRIAL_NOTICE, "yellow")
-    loaded = set()
+        # A line and no spinner, which would fight with the download's own bar.
+        note(f"Loading {runtime.settings.local_model} (the first use downloads it)...")
     for profile in profiles:
         for model in filter(None, (runtime.main_model(profile), runtime.router_model(profile))):
             model.count_prompt(GREETING)
-            if local and model.model.name not in loaded:
-                _load_weights(model)
-                loaded.add(model.model.name)
     _ = runtime.embedder
 
 
@@ -42,14 +37,6 @@ def warm_up(runtime: Runtime) -> None:
     load_models(runtime, *(named.profile for named in runtime.profiles.values()))
     for module in pkgutil.iter_modules(shared.turn.__path__, "shared.turn."):
         importlib.import_module(module.name)
-    if not runtime.settings.runs_locally:
-        importlib.import_module("openai.resources")
     ingest("sample", b"day,item,count\n2026-01-01,a,1\n2026-01-02,b,2\n", "text/csv", ReadOptions(), runtime.embedder)
     for named in runtime.profiles.values():
         shared_data(runtime, named)
-
-
-def _load_weights(model: MeteredModel) -> None:
-    # A line and no spinner, which would fight with the download's own bar.
-    note(f"Loading {model.model.name} (the first use downloads it)...")
-    replace(model, max_output_tokens=1).complete(GREETING)

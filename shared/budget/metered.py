@@ -11,7 +11,7 @@ from shared import telemetry
 from shared.budget.ceiling import Budget
 from shared.models.apis import MESSAGES, with_breakpoints
 from shared.models.failures import require_content
-from shared.models.protocols import ChatModel, HttpModel
+from shared.models.served import ServedModel
 from shared.profiles.suites import Prices
 
 
@@ -19,14 +19,14 @@ from shared.profiles.suites import Prices
 class MeteredModel:
     """Product code calls models through this alone, so no call can pass its ceiling, whoever built the prompt."""
 
-    model: ChatModel
+    model: ServedModel
     budget: Budget
     max_output_tokens: int
     timeout_s: float
 
     @property
     def provider(self) -> str:
-        return self.model.endpoint.provider if isinstance(self.model, HttpModel) else "llama.cpp"
+        return self.model.server.provider
 
     def under(self, ceiling_tokens: int | None) -> "MeteredModel":
         """With a calibrated ceiling, which can only lower the configured one."""
@@ -53,7 +53,7 @@ class MeteredModel:
 
     @property
     def _marks_breakpoints(self) -> bool:
-        return isinstance(self.model, HttpModel) and self.model.path == MESSAGES.path
+        return self.model.path == MESSAGES.path
 
     def complete(self, prompt: Prompt) -> Reply:
         tokens = self.count_prompt(prompt)

@@ -16,7 +16,6 @@ from shared.data.readers.dispatch import Reading, read
 from shared.data.readers.prose import MAX_CHARS, read_prose
 from shared.data.roles import describe, is_identity_number
 from shared.data.table import ORDER, PARENT_ROWS, VALUES, WRITTEN, Table, assemble
-from shared.models.minilm import MAX_TOKENS, MiniLM
 from shared.models.protocols import Embedder
 from shared.search.archive import write_archive
 from shared.search.term_index import TermIndex
@@ -29,6 +28,7 @@ _reading_large = threading.Lock()
 """The limits on a file are set so that one fits in an instance's memory, not two."""
 LOCAL_EMBEDDING_WORK = 75_000
 """About 10 s of CPU, in the units of `_work`. A contract of 30,000 tokens takes about 90% of it."""
+_LOCAL_EMBEDDING_TOKENS = 256
 _WORD_PIECE = re.compile(r"[A-Za-z]{1,10}|\d{1,2}|\S")
 _PASSAGE = pa.schema([("text", pa.string()), ("heading", pa.string()), ("place", pa.string())])
 
@@ -52,6 +52,8 @@ class IngestResult:
 class _CappedEmbedder:
     """Embeds texts in order until one upload's allowance is spent. The rest get zeros, which match nothing."""
 
+    is_local = True
+
     def __init__(self, embedder: Embedder) -> None:
         self.name, self._embedder, self._left = embedder.name, embedder, float(LOCAL_EMBEDDING_WORK)
 
@@ -65,7 +67,7 @@ class _CappedEmbedder:
 
 def _work(text: str) -> float:
     """A run costs a little to start, then by the token, and attention by their square. A clock would not repeat."""
-    tokens = min(len(_WORD_PIECE.findall(text)), MAX_TOKENS)
+    tokens = min(len(_WORD_PIECE.findall(text)), _LOCAL_EMBEDDING_TOKENS)
     return 20 + tokens + tokens**2 / 200
 
 
@@ -78,7 +80,7 @@ def index_reading(
     name: str, reading: Reading, media_type: str, size_bytes: int, embedder: Embedder | None
 ) -> IngestResult:
     read_as, parsed = reading.read_as, reading.parsed
-    embedder = _CappedEmbedder(embedder) if isinstance(embedder, MiniLM) else embedder  # a served one costs no CPU here
+    embedder = _CappedEmbedder(embedder) if embedder and embedder.is_local else embedder
     rows = [{"text": p.text, "heading": p.heading, "place": p.place} for p in parsed.passages]
     # A document's passages have first claim on the embedder, before the labels of its tables.
     passages = index_passages(rows, embedder) if read_as == "text" else None

@@ -16,7 +16,7 @@ from shared.gateway.provider import Upstream
 from shared.gateway.recorder import Recorder
 from shared.gateway.session import SessionKeeper
 from shared.gateway.stored import StoredResponses, home_of, new_id
-from shared.gateway.transport import Transport
+from shared.models.transport import Transport
 from shared.profiles.loader import NamedProfile
 from shared.runtime import Runtime
 from shared.sessions.document import Address
@@ -112,8 +112,7 @@ class Gateway:
 
     def _run(self, request: Request, keeper: ProfileKeeper, parameters: Json) -> Served:
         """A stream's first chunk is made here, so that a failure up to then has an HTTP status."""
-        chat_only = self.runtime.settings.model_api == "chat"
-        provider = Upstream(keeper.model, self.transport, request.path, self.headers, chat_only, parameters)
+        provider = Upstream(keeper.model, self.transport, request.path, self.headers, parameters)
         try:
             exchange = Exchange(request, provider, keeper, keeper.options)
             reply = _begun(each(exchange.stream())) if request.body.get("stream") else finished(exchange.whole())

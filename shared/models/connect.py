@@ -1,22 +1,22 @@
 """Picks the chat model and the embedder that the settings describe. Heavy packages load on first use."""
 
 import logging
+from importlib.util import find_spec
 
 from clearhead.core.text.tokens import Tokenizer, o200k
 from clearhead.core.types.problem import Problem
 from shared.models.apis import CHAT, MESSAGES, RESPONSES, Api
 from shared.models.foundry_agent import FoundryAgent
-from shared.models.protocols import ChatModel, Embedder
+from shared.models.protocols import Embedder
 from shared.models.served import ServedModel
-from shared.models.servers import FoundryProject, KeyedServer
-from shared.models.tokenizers import named_tokenizer
+from shared.models.servers import FoundryProject, KeyedServer, LoopbackServer
 from shared.settings import Settings
 from shared.types.effort import Effort
 
 log = logging.getLogger(__name__)
 
 
-def chat_model(settings: Settings, name: str | None = None, effort: Effort | None = None) -> ChatModel:
+def chat_model(settings: Settings, name: str | None = None, effort: Effort | None = None) -> ServedModel:
     """`name` picks another model or deployment at the same endpoint."""
     if settings.model_url and settings.model:
         server = KeyedServer(settings.model_url, settings.model_key, "CLEARHEAD_MODEL")
@@ -25,13 +25,27 @@ def chat_model(settings: Settings, name: str | None = None, effort: Effort | Non
     if settings.project_endpoint and settings.model_deployment_name:
         project, name = _project(settings.project_endpoint), name or settings.model_deployment_name
         return ServedModel(project, _foundry_api(settings, name), name, _tokenizer(settings), effort)
-
-    from shared.models.local import local_model
-
-    return local_model(name or settings.local_model)
+    return _local_model(name or settings.local_model)
 
 
-def agent_model(settings: Settings, name: str | None = None, effort: Effort | None = None) -> ChatModel:
+def _local_model(name: str) -> ServedModel:
+    _require_local("No model is set")
+    from clearhead.local.server import local_server
+
+    running = local_server(name)
+    # llama.cpp's own Responses route calls an answer that was cut off complete.
+    model = ServedModel(LoopbackServer(running), CHAT, name, running.tokenizer, None, chat_only=True)
+    model.context_window = running.window_tokens
+    return model
+
+
+def _require_local(cause: str) -> None:
+    if not find_spec("clearhead.local"):
+        remedy = "Correct the app's settings: see docs/models.md."
+        raise Problem(500, "bad_settings", f"{cause}, and a deployment holds no local model or tokenizer.", remedy)
+
+
+def agent_model(settings: Settings, name: str | None = None, effort: Effort | None = None) -> ServedModel:
     if not (settings.project_endpoint and settings.model_deployment_name):
         cause = "The profile runs subagents in Foundry Agent Service, and no Foundry project is set."
         raise Problem(500, "bad_settings", cause, "Set PROJECT_ENDPOINT, or set `subagents.runner` to `model`.")
@@ -45,10 +59,10 @@ def embedder(settings: Settings) -> Embedder | None:
         return None
     if settings.embedding_model:
         return _served_embedder(settings, settings.embedding_model)
-    if settings.on_azure:
+    if settings.on_azure or not find_spec("clearhead.local"):
         return None
 
-    from shared.models.minilm import MiniLM
+    from clearhead.local.minilm import MiniLM
 
     try:
         return MiniLM()
@@ -83,4 +97,9 @@ def _foundry_api(settings: Settings, deployment: str) -> Api:
 
 
 def _tokenizer(settings: Settings) -> Tokenizer:
-    return named_tokenizer(settings.tokenizer) if settings.tokenizer else o200k()
+    if not settings.tokenizer:
+        return o200k()
+    _require_local("CLEARHEAD_TOKENIZER is set")
+    from clearhead.local.tokenizers import named_tokenizer
+
+    return named_tokenizer(settings.tokenizer)

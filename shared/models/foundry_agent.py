@@ -41,13 +41,13 @@ class FoundryAgent(ServedModel):
         from azure.core.exceptions import AzureError
 
         try:
-            with AIProjectClient(self.endpoint.url, self._credential, retry_total=0) as project:
+            with AIProjectClient(self.server.url, self._credential, retry_total=0) as project:
                 agent = project.agents.create_version(name, definition=PromptAgentDefinition(definition))
         except AzureError as error:
             status = getattr(error, "status_code", None)
             cause = f"Foundry Agent Service did not create the subagent ({status or 'no reply'})."
             passing = status is None or status == 429 or status >= 500
             raise Problem(
-                502, "agent_failed", cause, self.endpoint.access_remedy, retry_after_s=1 if passing else None
+                502, "agent_failed", cause, self.server.access_remedy, retry_after_s=1 if passing else None
             ) from None
         return {"type": "agent_reference", "name": agent.name, "version": agent.version}

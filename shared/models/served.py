@@ -6,12 +6,11 @@ from clearhead.core.text.tokens import Tokenizer
 from clearhead.core.types.chat import Prompt, Reply
 from shared.models import families
 from shared.models.apis import CHAT, RESPONSES, Api, Written
-from shared.models.failures import require_content
+from shared.models.failures import NO_SUCH_ROUTE, naming_failures, require_content
 from shared.models.mends import FOR_ONE_CALL, Mend, Mends, mends_for
 from shared.models.servers import FoundryProject, Server
+from shared.models.transport import post
 from shared.types.effort import Effort
-
-_NO_SUCH_ROUTE = (404, 405, 501)
 
 
 class ServedModel:
@@ -29,36 +28,36 @@ class ServedModel:
     ) -> None:
         self.name = name
         self.tokenizer = tokenizer
-        self.endpoint = server.endpoint
+        self.server = server
         self.path = api.path
-        self._server, self._api, self._effort, self._chat_only = server, api, effort, chat_only
+        """The API that turns call it by. With "messages", it may have no other."""
+        self.chat_only = chat_only
+        self._api, self._effort = api, effort
         # On Azure the name is a deployment's, which says nothing sure about the model behind it.
-        is_deployment = isinstance(server, FoundryProject) or self.endpoint.on_azure
+        is_deployment = isinstance(server, FoundryProject) or server.on_azure
         self.context_window = None if is_deployment else families.context_window(name)
         self._usual: Mends = frozenset({Mend.NEWER_LIMIT, Mend.NO_TEMPERATURE} if is_deployment else ())
         self._learned: dict[tuple[bool, bool], Mends] = {}
         """The mends that have worked, by whether a request has tools and a schema."""
 
-    def address(self, path: str) -> tuple[str, dict[str, str]]:
-        return self._server.address(path)
-
     def complete(self, prompt: Prompt, *, max_output_tokens: int, timeout_s: float) -> Reply:
+        """One call, never retried here. Raises Problem, with `retry_after_s` set if another try may succeed."""
         kind = (bool(prompt.tools), bool(prompt.response_schema))
         mends = self._learned.get(kind, self._usual)
-        tried = set(mends) | ({Mend.RESPONSES} if self._chat_only else set())
+        tried = set(mends) | ({Mend.RESPONSES} if self.chat_only else set())
 
         def request(mends: Mends) -> tuple[Api, Written]:
             api = RESPONSES if self._api is CHAT and Mend.RESPONSES in mends else self._api
             return api, api.write(prompt, max_output_tokens, self._effort, mends)
 
-        with self.endpoint.calling(self.name):
+        with naming_failures(self.server, self.name):
             while True:
                 api, written = request(mends)
                 try:
-                    whole = self._server.post(api.path, self._addressed(written.body), timeout_s, written.headers)
+                    whole = post(self.server, api.path, self._addressed(written.body), timeout_s, written.headers)
                     break
                 except Refusal as refusal:
-                    if api is not self._api and refusal.status in _NO_SUCH_ROUTE:
+                    if api is not self._api and refusal.status in NO_SUCH_ROUTE:
                         mends -= {Mend.RESPONSES}  # a proxy passed on the advice to use an API that it does not have
                         continue
                     untried = (mend for mend in mends_for(refusal) if mend not in tried)

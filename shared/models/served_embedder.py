@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clearhead.core.text.unicode import well_formed
+from shared.models.failures import naming_failures
 from shared.models.servers import Server
+from shared.models.transport import post
 
 MAX_TEXT_BYTES = 8000
 """A token is at least a byte, so this fits the 8,191 tokens of OpenAI's embedders whatever the script."""
@@ -17,6 +19,8 @@ TIMEOUT_S = 30
 
 
 class ServedEmbedder:
+    is_local = False
+
     def __init__(self, server: Server, name: str) -> None:
         self.name = name
         self._server = server
@@ -25,9 +29,9 @@ class ServedEmbedder:
         if not texts:
             return np.empty((0, 0), np.float32)
         rows: list[list[float]] = []
-        with self._server.endpoint.calling(self.name):
+        with naming_failures(self._server, self.name):
             for batch in batched(map(_acceptable, texts), BATCH_TEXTS, strict=False):
-                reply = self._server.post("embeddings", {"model": self.name, "input": list(batch)}, TIMEOUT_S)
+                reply = post(self._server, "embeddings", {"model": self.name, "input": list(batch)}, TIMEOUT_S)
                 by_index = {item["index"]: item["embedding"] for item in reply["data"]}
                 rows += [by_index[index] for index in range(len(batch))]
             vectors = np.array(rows, np.float32)

@@ -1,99 +1,93 @@
 """Where models are served: a URL with a key, or a Foundry project with an Entra identity."""
 
-import json
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from pydantic import SecretStr
 
-from clearhead.core.protocols.errors import Refusal
 from clearhead.core.protocols.protocol import Json
-from clearhead.core.text.unicode import well_formed, well_formed_body
 from clearhead.core.types.problem import Problem
-from shared.models.failures import Endpoint
 
 if TYPE_CHECKING:
     from azure.core.credentials import TokenCredential
-    from httpx2 import Client
+
+    from clearhead.local.server import LocalServer
 
 TOKEN_SCOPE = "https://ai.azure.com/.default"
 _ANTHROPIC_VERSION = {"anthropic-version": "2023-06-01"}
 
 
 class Server(ABC):
-    endpoint: Endpoint
+    url: str
+    name_remedy: str
+    access_remedy: str
+    is_local = False
+    """It runs in this process, behind no proxy. Nothing times out, since a retry would only be as slow again."""
 
     @abstractmethod
     def address(self, path: str) -> tuple[str, dict[str, str]]:
         """The URL of a path such as "chat/completions", and the headers that sign a request to it."""
 
-    def post(self, path: str, body: Json, timeout_s: float, headers: Mapping[str, str] = {}) -> Json:
-        """One request. Call it within `endpoint.calling`, which names each failure."""
-        url, signed = self.address(path)
-        deadline, content = time.monotonic() + timeout_s, bytearray()
-        sent = {**signed, **headers}
-        follows = "Authorization" in signed  # the client keeps that header from another host, and no other
-        with self._http.stream(
-            "POST", url, json=well_formed_body(body), headers=sent, timeout=timeout_s, follow_redirects=follows
-        ) as response:
-            # The client's timeout is for each read, so a reply that drips would never meet it.
-            for chunk in response.iter_bytes():
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-                content += chunk
-        text = content.decode(errors="replace")
-        if response.is_success:
-            return well_formed_body(json.loads(text))
-        try:
-            error = json.loads(text)
-        except ValueError:
-            error = well_formed(text)
-        raise Refusal(response.status_code, error, response.headers)
+    def adapted(self, path: str, body: Json) -> Json:
+        """The request as this server needs it."""
+        return body
 
-    @cached_property
-    def _http(self) -> "Client":
-        import httpx2
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc.rpartition("@")[2]
 
-        return httpx2.Client(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100))
+    @property
+    def on_azure(self) -> bool:
+        return (urlsplit(self.url).hostname or "").endswith((".azure.com", ".azure.us", ".azure.cn"))
+
+    @property
+    def provider(self) -> str:
+        """As OpenTelemetry names it. Any other server is named for the protocol that it speaks."""
+        return "llama.cpp" if self.is_local else "azure.ai.openai" if self.on_azure else "openai"
 
 
 class KeyedServer(Server):
+    access_remedy = "Set CLEARHEAD_MODEL_KEY to a key that may use this model."
+
     def __init__(self, url: str, key: SecretStr | None, name_setting: str) -> None:
+        self.url = url
+        self.name_remedy = f"Check the name in {name_setting} or the profile, and CLEARHEAD_MODEL_URL: most end in /v1."
         self._key = key or SecretStr("none")  # some servers take any key, and refuse a request with none
-        self.endpoint = Endpoint(
-            url,
-            name_remedy=f"Check the name in {name_setting} or the profile, and CLEARHEAD_MODEL_URL: most end in /v1.",
-            access_remedy="Set CLEARHEAD_MODEL_KEY to a key that may use this model.",
-        )
 
     def address(self, path: str) -> tuple[str, dict[str, str]]:
-        url, key = f"{self.endpoint.url.rstrip('/')}/{path}", self._key.get_secret_value().strip()
+        url, key = f"{self.url.rstrip('/')}/{path}", self._key.get_secret_value().strip()
         if path.startswith("messages"):
             return url, {"x-api-key": key, **_ANTHROPIC_VERSION}
         return url, {"Authorization": f"Bearer {key}"}
 
 
+class LoopbackServer(KeyedServer):
+    is_local = True
+
+    def __init__(self, running: "LocalServer") -> None:
+        super().__init__(running.url, SecretStr(running.key), "CLEARHEAD_LOCAL_MODEL")
+        self.running = running
+
+    def adapted(self, path: str, body: Json) -> Json:
+        return self.running.adapted(body) if path == "chat/completions" else body
+
+
 class FoundryProject(Server):
+    access_remedy = "Give this identity the Foundry User role on the Foundry resource, and allow it a few minutes."
+
     def __init__(self, url: str, credential: "TokenCredential", name_setting: str) -> None:
         from azure.identity import get_bearer_token_provider
 
-        self.credential = credential
+        self.url, self.credential = url, credential
         self._provide_token = get_bearer_token_provider(credential, TOKEN_SCOPE)
-        self.endpoint = Endpoint(
-            url,
-            name_remedy=f"Check PROJECT_ENDPOINT, and that {name_setting} or the profile names a deployment, "
-            "not a model.",
-            access_remedy="Give this identity the Foundry User role on the Foundry resource, "
-            "and allow it a few minutes.",
+        self.name_remedy = (
+            f"Check PROJECT_ENDPOINT, and that {name_setting} or the profile names a deployment, not a model."
         )
 
     def address(self, path: str) -> tuple[str, dict[str, str]]:
         """A project routes neither embeddings nor Claude. The resource that holds the project does."""
-        project, signed = self.endpoint.url.rstrip("/"), {"Authorization": f"Bearer {self._token()}"}
+        project, signed = self.url.rstrip("/"), {"Authorization": f"Bearer {self._token()}"}
         if path.startswith("messages"):
             return urljoin(project, f"/anthropic/v1/{path}"), signed | _ANTHROPIC_VERSION
         if path == "embeddings":

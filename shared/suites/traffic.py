@@ -6,7 +6,7 @@ from typing import NamedTuple
 from clearhead.core.text.tokens import Tokenizer
 from clearhead.core.types.problem import Problem
 from shared.calibration.record import CEILING_SHARE
-from shared.models.protocols import ChatModel
+from shared.models.served import ServedModel
 from shared.privacy.export import exported_messages
 from shared.replay.logs import by_subject
 from shared.replay.records import bodies_in
@@ -35,7 +35,7 @@ class CopiedStep(NamedTuple):
 
 
 def steps_of(
-    sessions: SessionStore, request: RunRequest, tenant: str, model: ChatModel, longest_tokens: int
+    sessions: SessionStore, request: RunRequest, tenant: str, model: ServedModel, longest_tokens: int
 ) -> list[CopiedStep]:
     if not (request.transcripts or request.sessions):
         raise Problem(422, "no_cases", "The traffic suite has nothing to ask.", "Give `transcripts` or `sessions`.")

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from clearhead.local.minilm import DIMENSIONS, MiniLM
 from shared.data.catalog import ReadOptions
 from shared.data.ingest import ingest
-from shared.models.minilm import DIMENSIONS, MiniLM
 from tests.scripts import previewed
 
 FILLER = "The parties keep the records of item {0} in good order, and meet when either of them asks to. " * 4

@@ -7,6 +7,7 @@ from itertools import islice
 import openai
 import pytest
 
+from shared.models.transport import Transport
 from tests.gateway.test_completions import LOOKUP, user
 from tests.gateway.test_window import FOLDED, READ, SESSION, complete, signed
 from tests.models.test_foundry import Credential
@@ -208,3 +209,18 @@ def test_a_subject_that_is_named_while_a_reply_streams_gets_none_of_it(service, 
 def test_a_request_that_cannot_be_read_is_a_400_and_reaches_no_model(service, path, body):
     reply = service.http.post(path, json=body)
     assert (reply.status_code, reply.json()["error"]["type"], service.model.calls) == (400, "invalid_request_error", [])
+
+
+@both_protocols
+def test_a_client_that_leaves_as_the_provider_finishes_has_no_reply_recorded(service, monkeypatch, protocol):
+    post = Transport.post
+
+    def then_the_client_leaves(transport, *call):
+        yield from post(transport, *call)
+        transport.cancel()
+
+    monkeypatch.setattr(Transport, "post", then_the_client_leaves)
+    path, body = ("/chat/completions", HELLO) if protocol == "chat" else ("/responses", {"input": "Hello."})
+    reply = service.http.post(path, json=body, headers=SESSION)
+    assert (reply.status_code, len(service.model.calls)) == (499, 1)
+    assert (state(service)["turn_count"], recorded()) == (0, ["Hello."])

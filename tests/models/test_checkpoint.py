@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from shared.models.checkpoint import weight_files
+from clearhead.local.checkpoint import weight_files
 from tests.models.calls import problem_of
 
 

@@ -99,5 +99,5 @@ def test_embeddings_go_to_the_resource_and_not_the_project(server, settings):
     ],
 )
 def test_each_path_has_its_address(server, settings, path, served_at):
-    url, headers = chat_model(settings).address(path)
+    url, headers = chat_model(settings).server.address(path)
     assert (url, headers["Authorization"]) == (server.origin + served_at, "Bearer for https://ai.azure.com/.default")

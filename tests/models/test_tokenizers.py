@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from clearhead.core.text import tokens as tokenizers
 from clearhead.core.text.tokens import o200k
-from shared.models.hub import model_file
-from shared.models.tokenizers import named_tokenizer
+from clearhead.local.hub import model_file
+from clearhead.local.tokenizers import named_tokenizer
 from tests.model_server import prompt_tokens
 from tests.models.calls import SMALLEST, TOOL_ROUND, WEATHER, asking, problem_of
 

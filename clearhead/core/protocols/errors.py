@@ -57,6 +57,5 @@ def reading_reply() -> Iterator[None]:
         yield
     except (AttributeError, LookupError, TypeError, ValueError):
         remedy = "Check that the model's URL is the base of the API, and not a web page or a sign-in proxy."
-        raise Problem(
-            502, "model_reply_malformed", "The provider's reply is not in this API's format.", remedy
-        ) from None
+        cause = "The provider's reply is not in this API's format."
+        raise Problem(502, "model_reply_malformed", cause, remedy, retry_after_s=1) from None

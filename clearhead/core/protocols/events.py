@@ -60,5 +60,5 @@ def _whole(response: httpx2.Response) -> Json:
     try:
         body = response.json()
     except ValueError:
-        body = "Its reply is not JSON."
+        body = response.text if "text/plain" in response.headers.get("content-type", "") else "Its reply is not JSON."
     raise Refusal(response.status_code if response.is_error else 502, body, response.headers)

@@ -166,7 +166,7 @@ class Prompt(Value):
     tools: tuple[Tool, ...] = ()
     response_schema: ResponseSchema | None = None
     parameters: dict[str, Any] = {}
-    """An outside agent's `tool_choice`, for a local model."""
+    """An outside agent's `cache_control`, for what the call costs."""
 
     def wire(self) -> dict[str, Any]:
         body: dict[str, Any] = {"messages": [message.wire() for message in self.messages]}

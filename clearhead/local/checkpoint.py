@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from clearhead.core.types.base import Value
 from clearhead.core.types.problem import Problem
-from shared.models.hub import model_file, on_disk
+from clearhead.local.hub import model_file, on_disk
 
 _SHARD_INDEX = "model.safetensors.index.json"
 
@@ -15,7 +15,7 @@ _SHARD_INDEX = "model.safetensors.index.json"
 class Architecture(Value):
     """The part of a checkpoint's config.json that llama.cpp needs."""
 
-    model_type: Literal["llama", "smollm3"]
+    model_type: Literal["llama", "smollm3", "granite"]
     rope_scaling: None = None
     max_position_embeddings: int
     num_hidden_layers: int
@@ -28,6 +28,11 @@ class Architecture(Value):
     vocab_size: int
     bos_token_id: int
     eos_token_id: int
+    attention_multiplier: float = 1
+    """This and the next three are Granite's."""
+    embedding_multiplier: float = 1
+    residual_multiplier: float = 1
+    logits_scaling: float = 1
 
 
 class ChatFormat(Value):
@@ -35,14 +40,17 @@ class ChatFormat(Value):
 
     chat_template: str | None = None
     """Newer checkpoints keep it in chat_template.jinja."""
-    bos_token: str | None = None
-    eos_token: str | None = None
 
 
 class Shards(Value):
     """The part of model.safetensors.index.json that says which file holds each tensor."""
 
     weight_map: dict[str, str]
+
+
+def chat_template(source: str) -> str:
+    in_config = read_config(source, "tokenizer_config.json", ChatFormat).chat_template
+    return in_config or model_file(source, "chat_template.jinja").read_text(encoding="utf-8")
 
 
 def weight_files(source: str) -> list[Path]:
@@ -68,5 +76,5 @@ def read_config[Config: Value](source: str, filename: str, shape: type[Config]) 
 
 
 def unsupported(cause: str) -> Problem:
-    remedy = "Pick a model built like SmolLM2-Instruct or SmolLM3, or serve this one and set CLEARHEAD_MODEL_URL."
+    remedy = "Name a chat model's GGUF file in CLEARHEAD_LOCAL_MODEL, or serve the model and set CLEARHEAD_MODEL_URL."
     return Problem(500, "local_model_unsupported", cause, remedy)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from clearhead.core.types.problem import Problem
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # huggingface_hub reads it once, as it is imported
+
 
 @contextmanager
 def local_extra() -> Iterator[None]:
@@ -24,12 +26,12 @@ def local_extra() -> Iterator[None]:
 
 def model_file(source: str, filename: str) -> Path:
     """`source` is a folder or a Hugging Face repository. A file that is already cached costs no request."""
+    absent = missing(f"{source} is not a folder or a readable Hugging Face repository that holds {filename}.")
     if Path(source).is_dir():
         if not (path := Path(source, filename)).is_file():
-            raise _missing(source, filename)
+            raise absent
         return path
 
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, at import
     with local_extra():
         from httpx2 import HTTPError
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -40,7 +42,7 @@ def model_file(source: str, filename: str) -> Path:
         if cached is None:
             return Path(hf_hub_download(source, filename))
     except (HFValidationError, RemoteEntryNotFoundError, RepositoryNotFoundError):
-        raise _missing(source, filename) from None
+        raise absent from None
     except (OSError, HTTPError) as error:
         raise Problem(
             503,
@@ -49,7 +51,7 @@ def model_file(source: str, filename: str) -> Path:
             "Check the name, the network and the free disk space. Once downloaded, a model works offline.",
         ) from None
     if not isinstance(cached, str):  # the cache also remembers which files a repository lacks
-        raise _missing(source, filename)
+        raise absent
     return Path(cached)
 
 
@@ -62,10 +64,6 @@ def on_disk(source: str, filename: str) -> bool:
     return isinstance(try_to_load_from_cache(source, filename), str)
 
 
-def _missing(source: str, filename: str) -> Problem:
-    return Problem(
-        500,
-        "model_file_missing",
-        f"{source} is not a folder or a readable Hugging Face repository that holds {filename}.",
-        "Check CLEARHEAD_LOCAL_MODEL and CLEARHEAD_TOKENIZER. A gated repository also needs HF_TOKEN.",
-    )
+def missing(cause: str) -> Problem:
+    remedy = "Check CLEARHEAD_LOCAL_MODEL and CLEARHEAD_TOKENIZER. A gated repository also needs HF_TOKEN."
+    return Problem(500, "model_file_missing", cause, remedy)

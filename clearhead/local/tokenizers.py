@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from clearhead.core.text.tokens import FramedTokenizer, Tokenizer
 from clearhead.core.types.problem import Problem
-from shared.models.hub import local_extra, model_file
+from clearhead.local.hub import local_extra, model_file
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 def named_tokenizer(source: str) -> Tokenizer:
     """`source` is a tokenizer.json, or a folder or Hugging Face repository that holds one."""
     vocabulary = read_vocabulary(source)
-    return FramedTokenizer(source, lambda text: plain_ids(vocabulary, text))
+
+    def ids(text: str) -> list[int]:
+        """Text that spells a special token is encoded as text."""
+        return vocabulary.encode(
+            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
+        ).ids
+
+    return FramedTokenizer(source, ids)
 
 
 def read_vocabulary(source: str) -> "CompiledTokenizer":
@@ -33,10 +40,3 @@ def read_vocabulary(source: str) -> "CompiledTokenizer":
             f"{path} is missing or is not a Hugging Face tokenizer.",
             "Name a tokenizer.json file, or a folder or repository that holds one.",
         ) from None
-
-
-def plain_ids(vocabulary: "CompiledTokenizer", text: str) -> list[int]:
-    """Text that spells a special token is encoded as text."""
-    return vocabulary.encode(
-        text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
-    ).ids

@@ -1,4 +1,4 @@
-"""Calls a provider's HTTP API. Calls run on one event loop, because only there can one be cancelled at any point."""
+"""Sends every call to a provider. Calls run on one event loop, because only there can one be cancelled at any point."""
 
 import asyncio
 import math
@@ -15,12 +15,13 @@ import httpx2
 from pydantic_core import to_json
 
 from clearhead.core.loop.calls import KEEP_ALIVE_S
-from clearhead.core.protocols.errors import OVERFLOW, Refusal, broke_off
+from clearhead.core.protocols.errors import broke_off
 from clearhead.core.protocols.events import arrivals
-from clearhead.core.protocols.overflow import is_overflow
 from clearhead.core.protocols.protocol import Json
+from clearhead.core.text.unicode import well_formed_body
 from clearhead.core.types.problem import Problem
-from shared.models.failures import Endpoint
+from shared.models.failures import timed_out, unreachable
+from shared.models.servers import Server
 
 _CONNECT_S = 10
 _KEEP_ALIVES = ("ping", "keepalive")
@@ -53,17 +54,21 @@ class Transport:
         if self._cancelled:
             raise client_left()
 
-    def post(self, endpoint: Endpoint, url: str, headers: Mapping[str, str], body: Json) -> Iterator[Json | None]:
+    def post(self, server: Server, path: str, body: Json, headers: Mapping[str, str]) -> Iterator[Json | None]:
         """Each event of a stream, or else the one reply. Once the provider has accepted, None now and then."""
         arrived: SimpleQueue[Json | None] = SimpleQueue()
         accepted = False
         with _starting:
-            loop, client = _shared()
-        content, sent = to_json(body), {**headers, "Content-Type": "application/json"}
+            loop, client = _loop(), _client(uses_proxies=not server.is_local)
+        url, signed = server.address(path)
+        content, sent = to_json(server.adapted(path, body)), {**signed, **headers, "Content-Type": "application/json"}
+        follows = "Authorization" in signed  # the client keeps that header from another host, and no other
+        if server.is_local:
+            self._patience_s = self._deadline = math.inf
 
         async def receive() -> None:
             nonlocal accepted
-            async with client.stream("POST", url, content=content, headers=sent) as response:
+            async with client.stream("POST", url, content=content, headers=sent, follow_redirects=follows) as response:
                 self.headers = {name: text for name, text in response.headers.items() if _PASSED_BACK.fullmatch(name)}
                 accepted = response.is_success
                 async with aclosing(arrivals(response)) as events:
@@ -79,12 +84,10 @@ class Transport:
                 if event is not None or accepted:
                     yield event
             running.result()
-        except Refusal as refusal:
-            raise _for_the_client(refusal, endpoint, url, self.headers) from None
         except (httpx2.TimeoutException, TimeoutError):
-            raise endpoint.timed_out(body["model"]) from None
+            raise timed_out(server) from None
         except httpx2.ConnectError:
-            raise endpoint.unreachable() from None
+            raise unreachable(server) from None
         except httpx2.HTTPError:
             raise broke_off() from None
         finally:
@@ -107,21 +110,21 @@ class Transport:
         raise TimeoutError
 
 
-def _for_the_client(refusal: Refusal, endpoint: Endpoint, url: str, headers: Mapping[str, str]) -> Refusal:
-    """The provider's status and code pass, since clients retry and shorten by them."""
-    status, error = refusal.status, refusal.error
-    if status in (401, 403):  # the message may quote Clearhead's key, and the fault is not the caller's
-        error = error | {"message": f"The provider denies Clearhead access. {endpoint.access_remedy}"}
-    elif status == 413 or (status != 429 and is_overflow(str(error))):
-        status, error = 400, error | {"code": OVERFLOW}
-    elif status in (404, 405, 501) and url.endswith("/responses") and "model" not in str(error):
-        error = {"message": "The provider has no Responses API at this URL. Set CLEARHEAD_MODEL_API=chat."}
-    return Refusal(status, error, headers)
+def post(server: Server, path: str, body: Json, timeout_s: float, headers: Mapping[str, str] = {}) -> Json:
+    """A call of Clearhead's own, which is never streamed. Make it within `naming_failures`."""
+    transport = Transport(timeout_s, time.monotonic() + timeout_s)
+    [*_, reply] = filter(None, transport.post(server, path, well_formed_body(body), headers))
+    return well_formed_body(reply)
 
 
 @cache
-def _shared() -> tuple[asyncio.AbstractEventLoop, httpx2.AsyncClient]:
+def _loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, name="provider", daemon=True).start()
+    return loop
+
+
+@cache
+def _client(*, uses_proxies: bool) -> httpx2.AsyncClient:
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=100)
-    return loop, httpx2.AsyncClient(limits=limits, timeout=httpx2.Timeout(None, connect=_CONNECT_S))
+    return httpx2.AsyncClient(limits=limits, timeout=httpx2.Timeout(None, connect=_CONNECT_S), trust_env=uses_proxies)

@@ -9,8 +9,8 @@ from cachetools import TTLCache, cachedmethod
 from numpy.typing import NDArray
 
 from clearhead.core.text.unicode import well_formed
-from shared.models.hub import local_extra, model_file
-from shared.models.tokenizers import read_vocabulary
+from clearhead.local.hub import local_extra, model_file
+from clearhead.local.tokenizers import read_vocabulary
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -21,6 +21,7 @@ MAX_CHARS = 16 * MAX_TOKENS
 
 class MiniLM:
     name = "all-MiniLM-L6-v2-int8"
+    is_local = True
 
     def __init__(self) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # the call below comes too late for start-up events
