@@ -138,7 +138,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
     parser.add_argument("lay_words", type=Path, metavar="LAY_WORDS.json")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B:Q8_0")
     parser.add_argument("--profile", choices=(PROFILE, "answers-no-tools"), default=PROFILE)
     parser.add_argument("--parts", nargs="+", choices=SAMPLE, default=SAMPLE)
     args, every = parser.parse_args(), []

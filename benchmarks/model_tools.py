@@ -65,7 +65,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
     parser.add_argument("questions", type=Path, metavar="QUESTIONS.json")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B:Q8_0")
     parser.add_argument("--parts", nargs="+", choices=TRIALS, default=TRIALS)
     args = parser.parse_args()
     settings = {"local_model": args.model, "max_prompt_tokens": CEILING_TOKENS, "turn_deadline_s": 7200}

@@ -37,6 +37,8 @@ class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.profiles = load_profiles(settings.profiles)
+        if settings.runs_locally:
+            self.profiles = {name: _without_tools_unless_set(named) for name, named in self.profiles.items()}
         self._opened: dict[object, Any] = {}
         self._lock = threading.RLock()
 
@@ -175,6 +177,14 @@ class Runtime:
         if self.settings.max_prompt_tokens:
             limits = limits.model_copy(update={"max_prompt_tokens": self.settings.max_prompt_tokens})
         return Budget.of(limits, window_tokens or ASSUMED_WINDOW_TOKENS, drift)
+
+
+def _without_tools_unless_set(named: NamedProfile) -> NamedProfile:
+    """A CPU takes longer to read the tools than the evidence, and a small model answers no better with them."""
+    evidence = named.profile.evidence
+    if "tools" not in evidence.model_fields_set:
+        evidence = evidence.model_copy(update={"tools": False})
+    return replace(named, profile=named.profile.model_copy(update={"evidence": evidence}))
 
 
 def _answering(model: ServedModel, budget: Budget, effort: Effort | None, models: Models) -> MeteredModel:

@@ -25,7 +25,7 @@ class Settings(BaseSettings):
     router_model: str | None = None
     reasoning_effort: Effort | None = None
     router_reasoning_effort: Effort | None = None
-    local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    local_model: str = "ibm-granite/granite-3.3-2b-instruct"
     tokenizer: str | None = None
     embeddings: Literal["auto", "off"] = "auto"
     embedding_model: str | None = None

@@ -2,3 +2,5 @@
 instructions: You answer questions about the user's data. Answer in one short sentence that names the values or records.
 models:
   max_output_tokens: 160
+evidence:
+  tools: true

@@ -62,8 +62,10 @@ def chosen_profile(name_or_file: str | None) -> Iterator[str | None]:
 def only_profile(name: str, profile: Profile) -> Iterator[None]:
     """In a folder of its own, since the service takes every YAML file beside it for a profile too."""
     with _temporary_folder() as folder, overridden({"CLEARHEAD_PROFILES": folder}):
-        models = profile.models.model_dump(mode="json", exclude_unset=True)  # a limit that is written cannot grow
-        written = yaml.safe_dump(profile.model_dump(mode="json") | {"models": models}, sort_keys=False)
+        # Some defaults depend on the model, and one that is written down no longer would.
+        as_given = profile.model_dump(mode="json", include={"models", "evidence"}, exclude_unset=True)
+        whole = profile.model_dump(mode="json", exclude={"models", "evidence"})
+        written = yaml.safe_dump(whole | as_given, sort_keys=False)
         (folder / f"{name}.yaml").write_text(written, "utf-8")
         yield
 

@@ -9,7 +9,7 @@ import pytest
 
 from clearhead.core.loop import calls
 from clearhead.core.protocols.protocol import MAX_MESSAGES
-from shared.gateway import transport
+from shared.models import transport
 from tests.gateway.test_completions import user
 from tests.gateway.test_relay import HELLO, words
 from tests.gateway.test_window import FOLDED, READ, SESSION

@@ -12,13 +12,14 @@ import numpy as np
 import openai
 import pytest
 
+from clearhead.cli.environment import only_profile
 from clearhead.core.types.chat import Message, Prompt, Tool, ToolCall
 from clearhead.local.gguf_file import gguf_file
 from clearhead.local.hub import model_file
 from clearhead.local.server import local_server
 from shared.models.connect import chat_model
 from shared.profiles.schema import Profile
-from shared.runtime import Runtime
+from shared.runtime import Runtime, runtime
 from shared.settings import Settings
 from tests.models.calls import CALL, SCHEMA, SMALLEST, TOOL_ROUND, WEATHER, asking, complete, problem_of
 from tests.service import ok
@@ -61,6 +62,13 @@ def test_it_answers_from_its_prompt_and_reads_what_was_counted(model):
 def test_its_answers_are_short_unless_the_profile_says_otherwise(tmp_path, models, tokens):
     runtime = Runtime(Settings(local_model=SMALLEST, data_dir=tmp_path))
     assert runtime.main_model(Profile.model_validate({"models": models})).max_output_tokens == tokens
+
+
+@pytest.mark.parametrize(("evidence", "offered"), [({}, False), ({"tools": True}, True)])
+def test_it_is_offered_query_and_read_only_if_the_profile_says_so(service, client, evidence, offered):
+    with only_profile("mine", Profile.model_validate({"evidence": evidence})):
+        assert runtime().profile("mine").profile.evidence.tools is offered
+        assert Runtime(Settings(model_url=service.model.url, model="main")).profile("mine").profile.evidence.tools
 
 
 def test_it_follows_a_schema(model):
