@@ -17,7 +17,8 @@ from shared.calibration.record import Calibration
 from shared.calibration.store import Calibrations
 from shared.models.connect import agent_model, chat_model, embedder
 from shared.models.families import default_effort
-from shared.models.protocols import ChatModel, Embedder
+from shared.models.protocols import Embedder
+from shared.models.served import ServedModel
 from shared.profiles.loader import DEFAULT, NamedProfile, load_profiles
 from shared.profiles.schema import Models, Profile
 from shared.sessions.store import SessionStore
@@ -36,6 +37,8 @@ class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.profiles = load_profiles(settings.profiles)
+        if settings.runs_locally:
+            self.profiles = {name: _without_tools_unless_set(named) for name, named in self.profiles.items()}
         self._opened: dict[object, Any] = {}
         self._lock = threading.RLock()
 
@@ -159,7 +162,7 @@ class Runtime:
                     self._opened[key] = make()
         return cast(T, self._opened[key])
 
-    def _model(self, name: str | None, effort: Effort | None) -> ChatModel:
+    def _model(self, name: str | None, effort: Effort | None) -> ServedModel:
         return self.once(("model", name, effort), lambda: chat_model(self.settings, name, effort))
 
     def _effort(self, profile: Profile, name: str | None) -> Effort | None:
@@ -176,14 +179,22 @@ class Runtime:
         return Budget.of(limits, window_tokens or ASSUMED_WINDOW_TOKENS, drift)
 
 
-def _answering(model: ChatModel, budget: Budget, effort: Effort | None, models: Models) -> MeteredModel:
+def _without_tools_unless_set(named: NamedProfile) -> NamedProfile:
+    """A CPU takes longer to read the tools than the evidence, and a small model answers no better with them."""
+    evidence = named.profile.evidence
+    if "tools" not in evidence.model_fields_set:
+        evidence = evidence.model_copy(update={"tools": False})
+    return replace(named, profile=named.profile.model_copy(update={"evidence": evidence}))
+
+
+def _answering(model: ServedModel, budget: Budget, effort: Effort | None, models: Models) -> MeteredModel:
     """A limit that the profile leaves at its default grows by what the model's thinking may take."""
     thinking, given = _thinking(model, effort), models.model_fields_set
     tokens = models.max_output_tokens + (0 if "max_output_tokens" in given else thinking.tokens)
     return MeteredModel(model, budget, tokens, models.timeout_s + (0 if "timeout_s" in given else thinking.time_s))
 
 
-def _thinking(model: ChatModel, effort: Effort | None) -> Allowance:
+def _thinking(model: ServedModel, effort: Effort | None) -> Allowance:
     return THINKING[effort or default_effort(model.name)]
 
 
