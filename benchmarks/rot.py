@@ -1,6 +1,6 @@
 """Rot and its cure on a real model: a suite finds the knee and sets the ceiling, and sessions are played both ways.
 
-    python -m benchmarks.rot URL FOLDER [--parts needle session ...] [--transcripts FILE]
+    python -m benchmarks.rot URL FOLDER [--parts needle full ...] [--transcripts FILE]
 
 URL is an OpenAI-compatible server with Granite 3.3 2B. FOLDER keeps the store, and gets each run's report and the
 chart. A part that has completed there is not run again. The cases are the built-in clinical ones, with more questions
@@ -25,8 +25,8 @@ from shared.suites.seeded import FULL_SIZE_WINDOW_TOKENS, filler, seeded_case
 MODEL = "ibm-granite/granite-3.3-2b-instruct"
 NEEDLES, NEEDLE_QUESTIONS, LENGTHS = 3, 10, [700, 1300, 2000, 4000]
 ROLES = ("user", "assistant")
-SESSIONS = {"session": (1, 2, 50), "eighth": (8, 1, 20), "quarter": (4, 1, 20), "half": (2, 1, 20)}
-"""By part: what the record's size is divided by, how many sessions are played, and their turns."""
+SESSIONS = {"full": (1, 40), "half": (2, 20), "quarter": (4, 20), "eighth": (8, 20)}
+"""By part: what the record's size is divided by, and the session's turns. Each turn asks one question."""
 
 
 def request_of(part, transcripts):
@@ -38,10 +38,9 @@ def request_of(part, transcripts):
     if part == "traffic":
         given = [json.loads(line) for line in transcripts.read_text().splitlines()]
         return {"suite": "traffic", "transcripts": given, "steps": 10, "calibrate": False, "profile": "small-agent"}
-    divisor, count, turns = SESSIONS[part]
-    window, more = FULL_SIZE_WINDOW_TOKENS // divisor, turns - 8
-    cases = [seeded_case("clinical", "session", f"{part}-{n}", window, more) for n in range(count)]
-    return {"suite": "session", "cases": _plain(cases)}
+    divisor, turns = SESSIONS[part]
+    case = seeded_case("clinical", "session", part, FULL_SIZE_WINDOW_TOKENS // divisor, more_questions=turns - 8)
+    return {"suite": "session", "cases": _plain([case])}
 
 
 def _plain(cases):
@@ -95,8 +94,10 @@ def main():
             if not (saved := args.folder / f"{part}.json").exists():
                 play(service.http, request_of(part, args.transcripts), saved)
         played = {part: list(pairs_of(saved)) for part in SESSIONS if (saved := args.folder / f"{part}.json").exists()}
-    if "session" in played:
-        compare("Full size", played["session"])
+    for part, pairs in played.items():
+        compare(part.capitalize(), pairs)
+    if played:
+        compare("All", [pair for pairs in played.values() for pair in pairs])
     by_doubling = {}
     for pair in (pair for pairs in played.values() for pair in pairs):
         by_doubling.setdefault(pair[0].prompt_tokens.bit_length(), []).append(pair)
