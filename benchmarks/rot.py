@@ -1,6 +1,6 @@
 """Rot and its cure on a real model: a suite finds the knee and sets the ceiling, and sessions are played both ways.
 
-    python -m benchmarks.rot URL FOLDER [--parts needle full ...] [--transcripts FILE]
+    python -m benchmarks.rot URL FOLDER [--parts needle half ...] [--transcripts FILE]
 
 URL is an OpenAI-compatible server with Granite 3.3 2B. FOLDER keeps the store, and gets each run's report and the
 chart. A part that has completed there is not run again. The cases are the built-in clinical ones, with more questions
@@ -25,7 +25,7 @@ from shared.suites.seeded import FULL_SIZE_WINDOW_TOKENS, filler, seeded_case
 MODEL = "ibm-granite/granite-3.3-2b-instruct"
 NEEDLES, NEEDLE_QUESTIONS, LENGTHS = 3, 10, [700, 1300, 2000, 4000]
 ROLES = ("user", "assistant")
-SESSIONS = {"full": (1, 40), "half": (2, 20), "quarter": (4, 20), "eighth": (8, 20)}
+SESSIONS = {"eighth": (8, 30), "quarter": (4, 30), "half": (2, 40), "full": (1, 40)}
 """By part: what the record's size is divided by, and the session's turns. Each turn asks one question."""
 
 
@@ -84,7 +84,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("url", metavar="URL")
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--parts", nargs="*", choices=["needle", *SESSIONS, "traffic"], default=["needle", *SESSIONS])
+    usual = ["needle", "eighth", "quarter", "half"]
+    parser.add_argument("--parts", nargs="*", choices=["needle", *SESSIONS, "traffic"], default=usual)
     parser.add_argument("--transcripts", type=Path, metavar="FILE", help="JSON Lines, for the part `traffic`")
     args = parser.parse_args()
     model = {"model_url": args.url, "model": MODEL, "tokenizer": MODEL, "context_window": FULL_SIZE_WINDOW_TOKENS}
