@@ -120,7 +120,10 @@ class Search:
 
     def _of_tables(self, room: Room, shown: set[Dataset]) -> Iterator[Slice]:
         """Table by table: the figures, and then the rows, which leave half of the room if another table follows."""
+        crowded_out = set()
         for at, (match, groups) in enumerate(self._groups):
+            if match.rank in crowded_out:  # alone beside the question, an older batch would pass for the answer
+                continue
             is_shown, kept = match.view.dataset in shown, room.left // 2 if at < len(self._groups) - 1 else 0
             figures = [piece for group in groups for piece in tables.figures(match, group)]
             # A few rows that are named outright are needed more than figures over the rest of their series.
@@ -132,6 +135,8 @@ class Search:
                 is_best = at == number == 0 and not is_shown
                 found += room.part(piece, room.left - kept) or [piece.first(0)] * is_best
             found += [one for piece in last for one in room.whole(piece)]
+            if figures and not found:
+                crowded_out.add(match.rank)
             caption = match.view.table.info.caption
             doubts = (*[f"{match.view.name} is headed: {caption}"] * bool(caption), *caveats(match.view.dataset))
             yield from (piece.model_copy(update={"caveats": doubts}) for piece in found)

@@ -4,6 +4,8 @@ from datetime import date, timedelta
 
 import pytest
 
+from shared.suites.seeded import seeded_case
+from tests.model_server import text_of
 from tests.scripts import previewed
 
 GAUGES = ["inlet pressure", "outlet pressure", "coolant level", "shaft speed"]
@@ -31,3 +33,13 @@ def test_a_line_of_the_map_that_does_not_fit_leaves_no_empty_frame(service):
     for ceiling in range(500, 900, 20):
         service.profile(budget={"max_prompt_tokens": ceiling})
         assert '">\n[1 more not shown]' not in previewed(service, "What is the latest shaft speed?")
+
+
+def test_an_older_batch_does_not_stand_alone_beside_a_question_about_the_latest(service):
+    service.configure(max_prompt_tokens=2000)
+    for turn in seeded_case("clinical", "session", 5, window_tokens=8192).turns:
+        service.model.reply = lambda request, reply=turn.reply: reply
+        service.turn(turn.message, data=turn.data)
+    call = service.answering_calls[-1]
+    assert "most recent" in turn.message and turn.expect.text in text_of(call)
+    assert "rows of results_1 where" not in call["messages"][-1]["content"]
