@@ -17,7 +17,7 @@ def adapted(request: Json, *, calls_by_tag: bool) -> Json:
     tools, choice = request.get("tools") or [], request.get("tool_choice") or "auto"
     if isinstance(choice, dict) and "function" in choice:  # llama.cpp takes this for "auto"
         tools = [tool for tool in tools if tool.get("function", {}).get("name") == choice["function"].get("name")]
-        request |= {"tools": tools, "tool_choice": (choice := "required")}
+        request |= {"tools": tools, "tool_choice": (choice := "required"), "parallel_tool_calls": False}
     if not calls_by_tag:
         return request
     if tools and choice == "required":  # llama.cpp lets any amount of talk come first

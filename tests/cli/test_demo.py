@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from shared.suites.seeded import seeded_case
 from tests.model_server import prompt_tokens, text_of
-from tests.suites.test_cases import scenario
 
 
 @pytest.fixture
@@ -20,7 +20,8 @@ def demo(clearhead, service):
 
 
 def test_the_baseline_is_fair_and_the_figures_are_those_of_the_calls(demo, service):
-    questions = scenario(5)
+    service.configure(context_window=8192)
+    questions = seeded_case("clinical", "session", 5, 8192).turns
     service.model.reply = lambda request: f"It is {questions[0].expect.number}."
     result, calls = demo("--json", "--seed", "5")
     comparison, appending, compiled = json.loads(result.stdout), calls[:8], calls[8:]
@@ -29,7 +30,7 @@ def test_the_baseline_is_fair_and_the_figures_are_those_of_the_calls(demo, servi
     assert all(call["messages"][0]["content"].startswith(calls[0]["messages"][0]["content"]) for call in calls)
     for question, *pair in zip(questions, appending, compiled, strict=True):
         assert all(text_of(call).endswith(question.message) for call in pair)
-        assert question.expect.text in pair[1]["messages"][-1]["content"]
+        assert question.expect.text in text_of(pair[1])
         for rows in question.data.values():
             assert json.dumps(rows, separators=(",", ":")) in text_of(appending[-1])
     assert len(appending[-1]["messages"]) == 16

@@ -9,7 +9,6 @@ import pytest
 
 import clearhead
 from clearhead.core.loop import mends
-from shared.gateway import transport
 from tests.core.agents import AGENTS, ChatAgent, MessagesAgent, RemindingAgent, ResponsesAgent
 from tests.core.strict_provider import StrictProvider
 from tests.scripts import edited
@@ -103,8 +102,8 @@ def test_a_refusal_that_a_fold_caused_is_mended_once_and_remembered(quirk, tools
 )
 def test_a_session_s_notes_keep_a_run_valid_and_appending(service, monkeypatch, kind, quirks, stream):
     chance = random.Random(7)
-    provider, (loop, _) = StrictProvider(wandering(chance), quirks), transport._shared()
-    monkeypatch.setattr(transport, "_shared", lambda: (loop, httpx2.AsyncClient(transport=provider.transport)))
+    provider = StrictProvider(wandering(chance), quirks)
+    monkeypatch.setattr("shared.models.transport._client", lambda **_: httpx2.AsyncClient(transport=provider.transport))
     service.configure(max_prompt_tokens=CEILING_TOKENS)
     edited(service, rules=["Never open a sealed crate."])
     client = kind.sdk(base_url=f"{service.origin}/api/v1", api_key="none", default_headers={"X-Session-Id": "s"})
