@@ -1,6 +1,6 @@
-"""Does a local model use read-back and subagents? Each trial is printed, and then the counts.
+"""Does a model use read-back and subagents? Each trial is printed, and then the counts.
 
-    python -m benchmarks.model_tools DATA_FOLDER QUESTIONS.json [--model NAME] [--parts read_back subagents]
+    python -m benchmarks.model_tools DATA_FOLDER QUESTIONS.json [--model NAME] [--url URL] [--parts read_back subagents]
 
 Read-back: an agent has fetched eight of tau-bench's orders through the gateway, and is asked about one that is folded.
 In the first four trials it still has its own tool, and could fetch the order again. In the other four it has none.
@@ -65,10 +65,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
     parser.add_argument("questions", type=Path, metavar="QUESTIONS.json")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B:Q8_0")
+    parser.add_argument("--model", default="ibm-granite/granite-3.3-2b-instruct")
+    parser.add_argument("--url", help="of a server that has the model. Without it, the model is run here")
     parser.add_argument("--parts", nargs="+", choices=TRIALS, default=TRIALS)
     args = parser.parse_args()
-    settings = {"local_model": args.model, "max_prompt_tokens": CEILING_TOKENS, "turn_deadline_s": 7200}
+    served = {"model_url": args.url, "model": args.model, "tokenizer": args.model, "context_window": 16_384}
+    settings = served if args.url else {"local_model": args.model}
+    settings |= {"max_prompt_tokens": CEILING_TOKENS, "turn_deadline_s": 7200}
     with running(scripted=False, profiles=Path(__file__).with_name("profiles"), **settings) as service:
         http = local_http(str(service.http.base_url.join("/")))
         for part in args.parts:

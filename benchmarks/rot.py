@@ -1,6 +1,6 @@
 """Rot and its cure on a real model: a suite finds the knee and sets the ceiling, and sessions are played both ways.
 
-    python -m benchmarks.rot URL FOLDER [--parts needle half ...] [--transcripts FILE]
+    python -m benchmarks.rot URL FOLDER [--parts needle half ...]
 
 URL is an OpenAI-compatible server with Granite 3.3 2B. FOLDER keeps the store, and gets each run's report and the
 chart. A part that has completed there is not run again. The cases are the built-in clinical ones, with more questions
@@ -29,15 +29,12 @@ SESSIONS = {"eighth": (8, 30), "quarter": (4, 30), "half": (2, 40), "full": (1, 
 """By part: what the record's size is divided by, and the session's turns. Each turn asks one question."""
 
 
-def request_of(part, transcripts):
+def request_of(part):
     if part == "needle":
         cases = [seeded_case("clinical", "needle", n, more_questions=NEEDLE_QUESTIONS - 3) for n in range(NEEDLES)]
         visits = islice(filler("clinical", 1), 60)
         history = [{"role": role, "content": text} for one in visits for role, text in zip(ROLES, one, strict=True)]
         return {"suite": "needle", "cases": _plain(cases), "history": history, "lengths": LENGTHS, "positions": [0.5]}
-    if part == "traffic":
-        given = [json.loads(line) for line in transcripts.read_text().splitlines()]
-        return {"suite": "traffic", "transcripts": given, "steps": 10, "calibrate": False, "profile": "small-agent"}
     divisor, turns = SESSIONS[part]
     case = seeded_case("clinical", "session", part, FULL_SIZE_WINDOW_TOKENS // divisor, more_questions=turns - 8)
     return {"suite": "session", "cases": _plain([case])}
@@ -85,15 +82,14 @@ def main():
     parser.add_argument("url", metavar="URL")
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     usual = ["needle", "eighth", "quarter", "half"]
-    parser.add_argument("--parts", nargs="*", choices=["needle", *SESSIONS, "traffic"], default=usual)
-    parser.add_argument("--transcripts", type=Path, metavar="FILE", help="JSON Lines, for the part `traffic`")
+    parser.add_argument("--parts", nargs="*", choices=["needle", *SESSIONS], default=usual)
     args = parser.parse_args()
     model = {"model_url": args.url, "model": MODEL, "tokenizer": MODEL, "context_window": FULL_SIZE_WINDOW_TOKENS}
     places = {"data_dir": args.folder / "store", "profiles": Path(__file__).with_name("profiles")}
     with running(scripted=False, turn_deadline_s=7200, **model, **places) as service:
         for part in args.parts:
             if not (saved := args.folder / f"{part}.json").exists():
-                play(service.http, request_of(part, args.transcripts), saved)
+                play(service.http, request_of(part), saved)
         played = {part: list(pairs_of(saved)) for part in SESSIONS if (saved := args.folder / f"{part}.json").exists()}
     for part, pairs in played.items():
         compare(part.capitalize(), pairs)
