@@ -25,7 +25,7 @@ from shared.suites.seeded import FULL_SIZE_WINDOW_TOKENS, filler, seeded_case
 MODEL = "ibm-granite/granite-3.3-2b-instruct"
 NEEDLES, NEEDLE_QUESTIONS, LENGTHS = 3, 10, [700, 1300, 2000, 4000]
 ROLES = ("user", "assistant")
-SESSIONS = {"eighth": (8, 30), "quarter": (4, 30), "half": (2, 40), "full": (1, 40)}
+SESSIONS = {"eighth": (8, 30), "quarter": (4, 30), "half": (2, 40), "full": (1, 8)}
 """By part: what the record's size is divided by, and the session's turns. Each turn asks one question."""
 
 
@@ -81,8 +81,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("url", metavar="URL")
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    usual = ["needle", "eighth", "quarter", "half"]
-    parser.add_argument("--parts", nargs="*", choices=["needle", *SESSIONS], default=usual)
+    parser.add_argument("--parts", nargs="*", choices=["needle", *SESSIONS], default=["needle", *SESSIONS])
     args = parser.parse_args()
     model = {"model_url": args.url, "model": MODEL, "tokenizer": MODEL, "context_window": FULL_SIZE_WINDOW_TOKENS}
     places = {"data_dir": args.folder / "store", "profiles": Path(__file__).with_name("profiles")}
