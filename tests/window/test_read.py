@@ -1,6 +1,7 @@
 """What `clearhead_read` gives back."""
 
 import json
+import re
 
 import pytest
 
@@ -61,4 +62,21 @@ def test_the_whole_text_comes_first_then_its_words_and_the_newest_among_equals()
 
 def test_weak_matches_and_no_repeats_are_on_the_next_page():
     messages = [*work("f", "order QX-88213 is late"), *[said("order QX-1 is fine")] * 50]
-    assert refs_found("QX-88213", messages) == [2] and refs_found("QX-88213", messages, offset=1) == [52]
+    assert refs_found("QX-88213", messages) == [2] and refs_found("QX-88213", messages, offset=2) == [52]
+
+
+@pytest.mark.parametrize("offset", [0, 1, 1200])
+def test_an_offset_that_a_model_guessed_skips_no_match(offset):
+    messages = [said("order QX-88213 is late"), said("order QX-88213 is lost")]
+    assert refs_found("QX-88213", messages, offset=offset) == [2, 1]
+
+
+def test_the_offsets_that_a_search_gives_reach_each_match_once():
+    items, offset, refs = items_of([said(f"job {n} finished") for n in range(40)]), 0, []
+    while offset is not None:
+        result, excerpts = read(json.dumps({"find": "job", "offset": offset}), items, o200k().count, 150)
+        assert ("The best match is first" in result) == (not refs)
+        refs += [one.item.ref for one in excerpts]
+        more = re.search(r"Search again with offset (\d+)", result)
+        offset = more and int(more[1])
+    assert refs == list(range(40, 0, -1))

@@ -83,20 +83,27 @@ def _pages(items: Sequence[Item], start: int, count: Callable[[str], int], token
 
 
 def _search(
-    find: str, items: Sequence[Item], skip: int, count: Callable[[str], int], tokens: int
+    find: str, items: Sequence[Item], offset: int, count: Callable[[str], int], tokens: int
 ) -> tuple[str, list[Excerpt]]:
-    """A page ends early where the matches get much weaker, since all that is read stays in the window."""
-    passages = search(find, [(item, text_of(item.message)) for item in items])[skip:]
+    """A page ends early where the matches get much weaker, since all that is read stays in the window.
+
+    `offset` is the rank of the first match to give. Models send 0, 1 or a count of characters with a first search, and
+    none of those may skip the best match.
+    """
+    passages = search(find, [(item, text_of(item.message)) for item in items])
     if not passages:
-        return "No further place in what is folded has those letters. It may be there in other words.", []
-    blocks, excerpts = ["[The best match is first. A higher ref is later.]"], list[Excerpt]()
+        return "No place in what is folded has those letters. It may be there in other words.", []
+    first = offset if 1 < offset <= len(passages) else 1
+    opening = "The best match is first" if first == 1 else f"From match {first} on: offset 1 gives the best"
+    passages = passages[first - 1 :]
+    blocks, excerpts = [f"[{opening}. A higher ref is later.]"], list[Excerpt]()
     tokens -= count(blocks[0])
-    for item, offset, text, score in passages:
+    for item, start, text, score in passages:
         text = text if excerpts else longest_start(text, count, tokens - _FRAME_TOKENS)
-        tokens -= count(block := f"{_heading(item, offset)}\n{text}") + 1
+        tokens -= count(block := f"{_heading(item, start)}\n{text}") + 1
         if excerpts and (tokens < 0 or score < _WEAK_SHARE * passages[0].score):
             blocks.append(
-                f"[There are more places. Search again with offset {skip + len(excerpts)}, or read on by ref.]"
+                f"[There are more places. Search again with offset {first + len(excerpts)}, or read on by ref.]"
             )
             break
         blocks.append(block)
