@@ -25,7 +25,7 @@ from shared.suites.seeded import FULL_SIZE_WINDOW_TOKENS, filler, seeded_case
 MODEL = "ibm-granite/granite-3.3-2b-instruct"
 NEEDLES, NEEDLE_QUESTIONS, LENGTHS = 3, 10, [700, 1300, 2000, 4000]
 ROLES = ("user", "assistant")
-SESSIONS = {"eighth": (8, 30), "quarter": (4, 30), "half": (2, 40), "full": (1, 8)}
+SESSIONS = {"eighth": (8, 30), "quarter": (4, 30), "half": (2, 40)}
 """By part: what the record's size is divided by, and the session's turns. Each turn asks one question."""
 
 

@@ -180,7 +180,7 @@ class Runtime:
 
 
 def _without_tools_unless_set(named: NamedProfile) -> NamedProfile:
-    """A CPU takes longer to read the tools than the evidence, and a small model answers no better with them."""
+    """A CPU takes longer to read the tools than the evidence, and look-ups need none."""
     evidence = named.profile.evidence
     if "tools" not in evidence.model_fields_set:
         evidence = evidence.model_copy(update={"tools": False})
