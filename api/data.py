@@ -181,8 +181,9 @@ def _store(call: Call, address: Address, named: NamedProfile, given: TableQuery,
         call.name("name"), call.content, media_type, named.profile.read.model_copy(update=chosen), subject, given.table
     )
     chosen_profile = isinstance(given, UploadQuery) and given.profile is not None
-    ref = upload(call.runtime, address, named, sent, sets_profile=chosen_profile)
-    return _described(call, ref, _snapshot(call) if isinstance(given, UploadQuery) else Snapshot(profile=named.name))
+    after = upload(call.runtime, address, named, sent, sets_profile=chosen_profile)
+    ref = after.data_of(subject)[sent.name]
+    return _described(call, ref, after if isinstance(given, UploadQuery) else Snapshot(profile=named.name))
 
 
 def _described(call: Call, ref: DataRef, snapshot: Snapshot) -> StoredData:

@@ -22,6 +22,7 @@ from api.exchange import Departure, Stream, answer_on_thread, read_body
 from api.extension import Request
 from clearhead.core.types.problem import Problem, unexpected
 from shared.privacy.audit import Act
+from shared.stores.blobs import BlobGone
 from shared.stores.reserve import deleting
 from shared.types.limits import MAX_BODY_BYTES
 
@@ -87,7 +88,7 @@ def route(
                 if too_large:
                     cause = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB."
                     raise Problem(413, "body_too_large", cause, "Split it, and send each part under its own name.")
-                response, code = _respond(handler(call)), None
+                response, code = _respond(_handled(handler, call)), None
             except Exception as error:
                 response, code = refusal(error)
             try:
@@ -141,6 +142,13 @@ def _function(name: str, answer: Callable[..., Response | Stream]) -> Callable[[
 
     function.__name__ = name
     return function
+
+
+def _handled(handler: Handler, call: Call) -> Reply:
+    try:
+        return handler(call)
+    except BlobGone as gone:
+        raise call.runtime.sessions.explain(gone) from None
 
 
 def _respond(reply: Reply) -> Response | Stream:

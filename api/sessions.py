@@ -8,11 +8,11 @@ from pydantic import Field, JsonValue
 from api.call import Call
 from api.data import DataSummary
 from api.health import session_health
-from api.route import Reply, route
+from api.route import route
 from clearhead.core.types.base import Value
 from clearhead.core.types.health import SessionHealth
 from shared.memory.state import Fact
-from shared.sessions.document import Address
+from shared.sessions.document import Address, SessionDocument
 from shared.sessions.erasure import erase
 from shared.sessions.listing import Listing, Paging, listing
 from shared.sessions.subjects import lasting_state, subject_address
@@ -53,7 +53,10 @@ def list_sessions(call: Call) -> Listing:
 @route(blueprint, "GET", "/sessions/{id}", reply=Session)
 def get_session(call: Call) -> Session:
     """The session's state."""
-    document = call.runtime.sessions.get(call.session)
+    return _described(call, call.runtime.sessions.get(call.session))
+
+
+def _described(call: Call, document: SessionDocument) -> Session:
     snapshot = call.runtime.sessions.snapshot(document.head)
     return Session(
         id=call.name("id"),
@@ -74,12 +77,11 @@ def get_session(call: Call) -> Session:
 
 
 @route(blueprint, "PATCH", "/sessions/{id}", body=StateRequest, reply=Session)
-def edit_session(call: Call) -> Reply:
+def edit_session(call: Call) -> Session:
     """Sets or removes facts, rules, progress, the subject or the profile, without a turn."""
     from shared.turn.state_edits import edit_state
 
-    edit_state(call.runtime, call.session, call.body(StateRequest))
-    return get_session(call)
+    return _described(call, edit_state(call.runtime, call.session, call.body(StateRequest)))
 
 
 @route(blueprint, "DELETE", "/sessions/{id}")

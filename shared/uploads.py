@@ -8,13 +8,14 @@ from shared.data.upload import Upload, store
 from shared.profiles.loader import NamedProfile
 from shared.runtime import Runtime
 from shared.sessions.document import Address, library_address
-from shared.sessions.snapshot import Changes
+from shared.sessions.snapshot import Changes, Snapshot
 from shared.sessions.subject_marks import mark_subject
 
 
 def upload(
     runtime: Runtime, address: Address, named: NamedProfile, sent: Upload, *, sets_profile: bool = False
-) -> DataRef:
+) -> Snapshot:
+    """Returns the session as this upload left it."""
     sessions = runtime.sessions
     document = sessions.open(address)
     mark_subject(sessions.blobs, document, sent.subject)
@@ -28,7 +29,7 @@ def upload(
         refuse_ambiguity=True,
     )
     changes = Changes(profile=named.name if sets_profile else None, data=(ref,))
-    return sessions.commit(document, changes.as_edit).data_of(sent.subject)[sent.name]
+    return sessions.commit(document, changes.as_edit)
 
 
 def shared_data(runtime: Runtime, named: NamedProfile) -> tuple[DataRef, ...]:
@@ -45,5 +46,5 @@ def _store_files(runtime: Runtime, named: NamedProfile) -> list[DataRef]:
     for name, path in named.profile.shared_data.items():
         media_type = mimetypes.guess_file_type(path)[0] or "text/plain"
         sent = Upload(name, (named.folder / path).read_bytes(), media_type, named.profile.read)
-        refs.append(upload(runtime, library_address(named.name, files=True), named, sent))
+        refs.append(upload(runtime, library_address(named.name, files=True), named, sent).data_of(None)[name])
     return refs

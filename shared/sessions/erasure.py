@@ -48,7 +48,7 @@ def sweep(sessions: SessionStore, engine: Engine, straggle: timedelta) -> None:
         if not found or not found[0].erased:
             continue
         document, etag = found
-        if document.id != tombstone_id(document):
+        if document.id != tombstone_id(document.prefix):
             finish_erasing(sessions, engine, document)
             continue
         _remove(sessions, engine, document)

@@ -14,7 +14,7 @@ from shared.sessions.snapshot import FirstSubject, Snapshot
 from shared.sessions.snapshot_store import load_snapshot, save_snapshot
 from shared.sessions.subject_marks import has_marks
 from shared.sessions.summary import with_turn_counted
-from shared.stores.blobs import Blobs
+from shared.stores.blobs import BlobGone, Blobs
 from shared.stores.protocols import Conflict, StateStore
 
 ERASING = "erasing"
@@ -54,6 +54,18 @@ class SessionStore:
         if document := self.find(address):
             return document
         raise no_session()
+
+    def current(self, document_id: str, prefix: str) -> SessionDocument:
+        """The session that a request began with, and never a new one that has taken its id."""
+        found = self.read(document_id)
+        if not found or found[0].erased or found[0].prefix != prefix:
+            raise was_deleted()
+        return found[0]
+
+    def explain(self, gone: BlobGone) -> Problem:
+        """A delete leaves its tombstone before it removes any blob, so a blob that has none was really lost."""
+        prefix = "/".join(gone.key.split("/")[:2]) + "/"
+        return was_deleted() if self.store.read(tombstone_id(prefix)) else gone
 
     def open(self, address: Address) -> SessionDocument:
         """Creates the session if there is none."""
@@ -134,7 +146,10 @@ class SessionStore:
                 return found[0]
             if not found or found[0].erased or found[0].prefix != prefix:
                 raise was_deleted()
-            changed = with_turn_counted(self.blobs, found[0], change(found[0]))
+            try:
+                changed = with_turn_counted(self.blobs, found[0], change(found[0]))
+            except BlobGone as gone:
+                raise self.explain(gone) from None
             try:
                 if changed is not found[0]:
                     self.write(changed, found[1])
@@ -188,7 +203,7 @@ class SessionStore:
 
     def leave_tombstone(self, erased: SessionDocument) -> None:
         """A copy under an id of its own, which keeps the blobs findable once the session's id is free again."""
-        tombstone = erased.model_copy(update={"id": tombstone_id(erased)})
+        tombstone = erased.model_copy(update={"id": tombstone_id(erased.prefix)})
         if self.store.read(tombstone.id) is None:
             self.write(tombstone, None)
 
@@ -197,8 +212,8 @@ def _named_now(subject: str, document: SessionDocument, before: Snapshot) -> Fir
     return FirstSubject(name=subject, turns=document.turn_count, entries=before.entry_count, at=datetime.now(UTC))
 
 
-def tombstone_id(document: SessionDocument) -> str:
-    return f"erased-{digest(document.prefix)}"
+def tombstone_id(prefix: str) -> str:
+    return f"erased-{digest(prefix)}"
 
 
 def blank_document(address: Address) -> SessionDocument:

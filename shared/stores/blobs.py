@@ -16,6 +16,17 @@ _PARSED_BYTES_PER_BYTE = 8  # what a blob is taken to weigh once it is parsed
 _CACHED_FOR_S = 3600  # an instance is not told of what another erases
 
 
+class BlobGone(Problem):
+    def __init__(self, key: str) -> None:
+        super().__init__(
+            410,
+            "blob_gone",
+            "Part of this session is no longer in the blob store.",
+            "If the session was deleted, start a new one. Otherwise restore the store from its backup.",
+        )
+        self.key = key
+
+
 class Blobs:
     """A key never changes its content, so a cached value cannot be stale. A `cache_bytes` of 0 turns the cache off."""
 
@@ -53,7 +64,7 @@ class Blobs:
     def open[T](self, key: str, parse: Callable[[bytes], T], weigh: Callable[[T], int] | None = None) -> T:
         value = self._parsed(key, parse, weigh)
         if value is None:
-            raise _gone()
+            raise BlobGone(key)
         return value
 
     def derived[T](self, key: str, make: Callable[[], T], weigh: Callable[[T], int]) -> T:
@@ -72,7 +83,7 @@ class Blobs:
     def read(self, key: str) -> bytes:
         content = self.raw.read(key)
         if content is None:
-            raise _gone()
+            raise BlobGone(key)
         return content
 
     def remove(self, key: str) -> None:
@@ -129,12 +140,3 @@ class DraftBlobs(Blobs):
     def _parsed[T](self, key: str, parse: Callable[[bytes], T], weigh: Callable[[T], int] | None) -> T | None:
         own = super()._parsed(key, parse, weigh)
         return self._real._parsed(key, parse, weigh) if own is None else own
-
-
-def _gone() -> Problem:
-    return Problem(
-        410,
-        "blob_gone",
-        "Part of this session is no longer in the blob store.",
-        "If the session was deleted, start a new one. Otherwise restore the store from its backup.",
-    )

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from shared.runtime import Runtime
 from shared.sessions.changes import requested_changes
-from shared.sessions.document import Address
+from shared.sessions.document import Address, SessionDocument
 from shared.sessions.snapshot import Changes, Snapshot
 from shared.sessions.subject_marks import mark_subject
 from shared.sessions.subjects import publish
@@ -12,7 +12,7 @@ from shared.turn.frame import check_rules_fit
 from shared.types.turn import StateRequest
 
 
-def edit_state(runtime: Runtime, address: Address, request: StateRequest) -> None:
+def edit_state(runtime: Runtime, address: Address, request: StateRequest) -> SessionDocument:
     if request.profile:
         runtime.profile(request.profile)  # refused before the session is created
     document, now = runtime.sessions.open(address), datetime.now(UTC)
@@ -31,3 +31,4 @@ def edit_state(runtime: Runtime, address: Address, request: StateRequest) -> Non
 
     after = runtime.sessions.commit(document, advance)
     publish(runtime.sessions, address.tenant, runtime.profile(after.profile), after.subject, changes.facts)
+    return runtime.sessions.current(document.id, document.prefix)

@@ -14,6 +14,8 @@ from clearhead.core.types.problem import Problem
 from clearhead.host import local_host
 from clearhead.host.functions import Function
 from shared.runtime import runtime
+from shared.sessions.document import Address
+from shared.sessions.erasure import erase
 from shared.stores.protocols import Conflict
 from tests.scripts import blob_keys, document, imported, on_azure_stores, refusal, snapshot, state
 from tests.service import ok
@@ -31,7 +33,10 @@ def stores(service, request):
 
 
 class Fault:
-    """Strikes one storage call: it is `refused`, its reply is `lost`, or it is sent `twice`, as an SDK's retry does."""
+    """Strikes one storage call: it is `refused`, its reply is `lost`, or it is sent `twice`, as an SDK's retry does.
+
+    One that is `overtaken` comes just after the session's delete.
+    """
 
     def __init__(self):
         self.arm(None, None)
@@ -45,6 +50,9 @@ class Fault:
         if next(self._numbers) != self._at:
             return call()
         self.struck = name
+        if self._kind == "overtaken":
+            erase(runtime().sessions, None, Address("default", "s"))
+            return call()
         if self._kind != "refused":
             with suppress(Conflict):
                 call()
@@ -155,6 +163,36 @@ def test_a_delete_that_is_cut_short_anywhere_is_finished_by_the_next(service):
     assert at > 4
 
 
+ASKED = {"role": "user", "content": "What is the total of A-1771?"}
+OVERTAKEN = {
+    "turn": ("POST", "/sessions/s/turns", {"message": ASKED["content"], "subject": "p1"}),
+    "upload": ("PUT", "/sessions/s/data/order", {"id": "A-1771", "total": 5512}),
+    "edit": ("PATCH", "/sessions/s", {"facts": {"locker": 12}}),
+    "import": ("POST", "/sessions/s/messages", {"messages": [ASKED]}),
+    "gateway": ("POST", "/chat/completions", {"model": "default", "messages": [ASKED]}),
+}
+
+
+@pytest.mark.parametrize("name", OVERTAKEN)
+def test_a_write_that_a_delete_overtakes_anywhere_succeeds_or_says_so(service, name):
+    (method, url, body), statuses = OVERTAKEN[name], set()
+    for at in count():
+        service.put("order", {"id": "A-1771", "total": 4471})
+        ok(imported(service, ["My locker is number 7741."]))
+        service.configure()  # what is cached would hide that it has gone
+        fault, calls = Fault(), len(service.model.calls)
+        fault.arm(at, "overtaken")
+        reply = service.http.request(method, url, json=body, headers={"X-Session-Id": "s"})
+        if not fault.struck:
+            break
+        statuses.add(reply.status_code)
+        if reply.status_code != 200:
+            assert (reply.status_code, reply.json().get("error", reply.json())["code"]) == (409, "session_deleted")
+            assert name != "gateway" or len(service.model.calls) == calls, "a reply that was paid for is passed on"
+        service.http.delete("/sessions/s")
+    assert statuses == {200, 409}
+
+
 @pytest.fixture(scope="module")
 def other_origin():
     with local_host(function_app.app) as found:
@@ -202,6 +240,6 @@ def test_what_a_racing_delete_removed_stays_deleted(service, hosts, seed):
     prefix = document().prefix
     deleted, *others = race(hosts, seed, [{"method": "DELETE", "url": "/sessions/s"}, *writes(0), *writes(1)])
     assert deleted.status_code == 204
-    assert all(reply.status_code == 200 or refusal(reply) == (409, "session_deleted") for reply in others)
+    assert {refusal(reply) for reply in others if reply.status_code != 200} <= {(409, "session_deleted")}
     assert "7741" not in service.shown("Which locker is mine?") and document().prefix != prefix
     assert all(service.http.get(f"/sessions/s/data/{one['name']}").is_success for one in state(service)["data"])
