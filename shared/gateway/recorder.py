@@ -57,8 +57,7 @@ class Recorder:
         self._pages: dict[str, Sequence[Said]] = {}
 
     def is_live(self) -> bool:
-        found = self._sessions.read(self.document.id)
-        return found is not None and not found[0].erased and found[0].prefix == self.document.prefix
+        return self._sessions.read_live(self.document.id, self.document.prefix) is not None
 
     def is_new(self, at: int) -> bool:
         known = self.record.arrival(self.subjects.marks[at], self._asked.request.messages[at])

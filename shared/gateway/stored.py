@@ -87,8 +87,7 @@ class StoredResponses:
         self._blobs.save(_stretch(document, names[-1]), stretch)
         stored = StoredResponse(response=response, session=session, stretch=names[-1])
         self._blobs.raw.create(_key(document, response["id"]), stored.model_dump_json().encode())
-        found = self._sessions.read(document.id)
-        if not found or found[0].erased or found[0].prefix != document.prefix:
+        if not self._sessions.read_live(document.id, document.prefix):
             self._blobs.erase(document.prefix)
 
     def load(self, id: str) -> StoredResponse:

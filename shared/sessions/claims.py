@@ -197,8 +197,8 @@ def release(sessions: SessionStore, attempt: Attempt) -> None:
 
 def discard(sessions: SessionStore, attempt: Attempt) -> None:
     """Removes all that an attempt stored but why it failed, if it can no longer commit."""
-    found = sessions.read(attempt.document_id)
-    if not found or found[0].erased or found[0].prefix != attempt.prefix or holds(found[0], attempt):
+    found = sessions.read_live(attempt.document_id, attempt.prefix)
+    if not found or holds(found[0], attempt):
         return
     if not turn_log.is_committed(sessions.blobs, found[0], attempt):
         sessions.blobs.save(failure_key(attempt.prefix, attempt.id), INTERRUPTED)  # unless it has a reason already

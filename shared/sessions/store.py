@@ -55,12 +55,15 @@ class SessionStore:
             return document
         raise no_session()
 
-    def current(self, document_id: str, prefix: str) -> SessionDocument:
+    def read_live(self, document_id: str, prefix: str) -> tuple[SessionDocument, str] | None:
         """The session that a request began with, and never a new one that has taken its id."""
         found = self.read(document_id)
-        if not found or found[0].erased or found[0].prefix != prefix:
-            raise was_deleted()
-        return found[0]
+        return found if found and not found[0].erased and found[0].prefix == prefix else None
+
+    def current(self, document_id: str, prefix: str) -> SessionDocument:
+        if found := self.read_live(document_id, prefix):
+            return found[0]
+        raise was_deleted()
 
     def explain(self, gone: BlobGone) -> Problem:
         """A delete leaves its tombstone before it removes any blob, so a blob that has none was really lost."""
@@ -141,7 +144,7 @@ class SessionStore:
         """`change` runs again whenever another writer gets in first. It returns its argument to write nothing."""
         changed = None
         for tried in range(_TRIES):
-            found = self.read(document_id)
+            found = self.read(document_id)  # not `read_live`: the change may be the one that erases
             if found and found[0] == changed:  # the SDK sent the write twice, and the second met the first
                 return found[0]
             if not found or found[0].erased or found[0].prefix != prefix:

@@ -28,10 +28,8 @@ class CopiedStep(NamedTuple):
     def store(self, sessions: SessionStore, key: str) -> None:
         key = self.session.prefix + key if self.session else key
         sessions.blobs.raw.create(key, self.step.model_dump_json().encode())
-        if self.session:
-            now = sessions.read(self.session.id)
-            if not now or now[0].erased or now[0].prefix != self.session.prefix:  # an erasure overtook the copy
-                sessions.blobs.remove(key)
+        if self.session and not sessions.read_live(self.session.id, self.session.prefix):  # an erasure overtook it
+            sessions.blobs.remove(key)
 
 
 def steps_of(
